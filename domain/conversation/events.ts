@@ -1,0 +1,101 @@
+import type { EventOf, Recorded } from "../event.ts";
+import type { Effort, FinishReason, ImageRef, ModelTarget, ProviderMeta, ToolSpec, Usage } from "../model/types.ts";
+import type { Grant } from "../outpost/events.ts";
+import type { ToolResult } from "../tools/result.ts";
+import type { Todo } from "../tools/session.ts";
+
+export const MODES = ["plan", "ask", "auto"] as const;
+export type Mode = (typeof MODES)[number];
+export type ApprovalDecision = "once" | "always" | "deny";
+export type TurnOutcome = "completed" | "cancelled" | "failed";
+
+export interface Workspace {
+  root: string;
+  hostname: string;
+  os: string;
+  shell: string;
+  isGitRepository: boolean;
+}
+
+export interface Settings {
+  mode: Mode;
+  /** `null` follows the Habitat's default. */
+  model: string | null;
+  effort: Effort | null;
+}
+
+export interface UserMessage {
+  requestId: string;
+  text: string;
+  images?: ImageRef[];
+}
+
+/** How an answer's streamed text divides into parts, so that the text is stored once. */
+export type PartLayout =
+  | { type: "text" | "reasoning"; length: number; meta?: ProviderMeta }
+  | { type: "call"; meta?: ProviderMeta };
+
+export interface Approval {
+  reason: string;
+  /** What "always" would allow from now on; empty when this can only be allowed once. */
+  grants: Grant[];
+  /** Set when the outpost asked: what to tell it has been approved. */
+  subject?: string;
+}
+
+export type StoredResult = Omit<ToolResult, "needsApproval" | "data"> & { callId: string };
+
+export interface ConversationEventData {
+  ConversationCreated: Settings & {
+    platform: "coding";
+    outpostInstanceId: string | null;
+    workspace: Workspace | null;
+  };
+  SettingsChanged: Partial<Settings>;
+  /** `usage` is what it cost to have the model write the title. */
+  TitleSet: { title: string; usage?: Usage };
+  ConversationArchived: { archived: boolean };
+  /** The tombstone: all that stays of a deleted conversation. */
+  ConversationDeleted: Record<string, never>;
+
+  /** The model sees it in the next request, in this turn or the one that starts with it. */
+  MessageSent: UserMessage;
+  /** Waits for the running turn to complete; a `MessageSent` with the same `requestId` then takes it up. */
+  MessageQueued: UserMessage;
+  MessageUnqueued: { requestId: string };
+  /** In an `unattended` turn there is nobody to ask, so approvals are denied and questions go unanswered. */
+  TurnStarted: { turnId: string; unattended?: true };
+  CancelRequested: { turnId: string };
+  TurnEnded: { turnId: string; outcome: TurnOutcome; error?: string; usage: Usage };
+  OutpostAwaited: Record<string, never>;
+  OutpostReturned: Record<string, never>;
+  /** `model` notices join the history; `user` notices are only shown. */
+  NoticeAdded: { audience: "user" | "model" | "both"; text: string };
+
+  PromptChanged: { system: string; tools: ToolSpec[]; cacheKey: string };
+  ModelSelected: ModelTarget;
+  /** The provider refused its own earlier reasoning; requests leave that out from here on. */
+  ReasoningDropped: Record<string, never>;
+  ModelRequested: { model: string; bodyHash: string };
+  TextStreamed: { text: string };
+  ReasoningStreamed: { text: string };
+  /** Its `ToolCallRequested` events follow in the same append, one for each `call` part. */
+  ModelResponded: { finish: FinishReason; usage: Usage; parts: PartLayout[] };
+  /** What was streamed since the last request stays in the log, but is no answer. */
+  ModelAbandoned: { reason: string; retryInMs?: number };
+
+  ToolCallRequested: { callId: string; name: string; args: unknown };
+  ApprovalRequested: Approval & { callId: string };
+  ApprovalResolved: { callId: string; decision: ApprovalDecision };
+  QuestionAsked: { callId: string; question: string; options: string[] };
+  /** Precedes the delivery of a call with side effects, and names the only probe process that may run it. */
+  ToolCallDispatched: { callId: string; bootId: string; allowedBy: string };
+  ToolOutputStreamed: { callId: string; text: string };
+  ToolCallCompleted: StoredResult;
+  /** The true result of a call that had been closed as interrupted. */
+  LateResultReceived: StoredResult;
+  TodosWritten: { items: Todo[] };
+}
+
+export type ConversationEvent = EventOf<ConversationEventData>;
+export type RecordedEvent = Recorded<ConversationEvent>;

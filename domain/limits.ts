@@ -1,0 +1,33 @@
+const KiB = 1024;
+const MiB = 1024 * KiB;
+
+/** Every size past which Anima refuses or cuts. `docs/limits.md` lists them for users. */
+export const LIMITS = {
+  /** One user message, as JSON. */
+  messageBytes: 512 * KiB,
+  /** The arguments of all tool calls in one model answer, as JSON. */
+  toolArgumentBytes: 768 * KiB,
+  /** What one tool call returns to the model. */
+  toolOutputBytes: 50 * KiB,
+  toolOutputLines: 2000,
+  /** Live output that one command may add to the log. */
+  liveOutputBytes: 256 * KiB,
+  /** The diffs kept for display with one tool call. */
+  diffBytes: 64 * KiB,
+  /** A file that the edit tools will change. Reading and searching have no size limit. */
+  editedFileBytes: 10 * MiB,
+  /** Bytes above this leave an event for the blob table. */
+  inlineBytes: 2 * KiB,
+  appendBytes: MiB,
+  /** One HTTP request. */
+  requestBytes: 16 * MiB,
+  /** One WebSocket message: an edit's result holds the old and new bytes in base64. */
+  socketMessageBytes: 32 * MiB,
+  queryDepth: 10,
+  queryTokens: 5000,
+  pageItems: 500,
+  pageEvents: 10_000,
+} as const;
+
+/** Streamed text and live output become events this often, after a first piece that is sent at once. */
+export const COALESCE_MS = 50;

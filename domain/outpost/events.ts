@@ -1,0 +1,20 @@
+import type { EventOf } from "../event.ts";
+
+/** An "always" answer: `tool` may be used for `pattern` without asking. */
+export interface Grant {
+  tool: string;
+  pattern: string;
+}
+
+export interface WorkspaceGrant extends Grant {
+  id: string;
+  workspaceRoot: string;
+}
+
+export type OutpostEvent = EventOf<{
+  OutpostRegistered: { appId: string; keyHash: string };
+  OutpostAttached: { hostname: string; os: string; bootId: string };
+  OutpostDetached: { bootId: string };
+  GrantAdded: WorkspaceGrant;
+  GrantRevoked: { id: string };
+}>;

@@ -1,0 +1,49 @@
+import { z } from "zod";
+
+const sha256 = z.string().regex(/^[0-9a-f]{64}$/);
+
+/** An outpost always sends `base64`; the Habitat moves large ones to the blob table. */
+const bytes = z.union([z.object({ base64: z.string() }), z.object({ blob: sha256 })]);
+export type Bytes = z.infer<typeof bytes>;
+
+/** Paths are real paths, relative to the workspace root, with `/`. */
+export const fileEdit = z.discriminatedUnion("kind", [
+  z.object({
+    kind: z.literal("content"),
+    path: z.string(),
+    /** Hashes of the whole file; `null` when it did not, or no longer does, exist. */
+    before: sha256.nullable(),
+    after: sha256.nullable(),
+    /** Replacing `removed` by `inserted` at byte `at` turns before into after, so a small edit stays small. */
+    at: z.int().min(0),
+    removed: bytes,
+    inserted: bytes,
+    /** Permission bits, to bring a deleted file back as it was. */
+    mode: z.int().optional(),
+    /** The entry is a symbolic link, and its "content" is the link's target. */
+    symlink: z.literal(true).optional(),
+    /** Unified hunks for display, from the first `@@`; may be cut. */
+    diff: z.string(),
+    additions: z.int(),
+    deletions: z.int(),
+  }),
+  z.object({ kind: z.literal("move"), path: z.string(), to: z.string() }),
+]);
+export type FileEdit = z.infer<typeof fileEdit>;
+
+export const toolResult = z.object({
+  ok: z.boolean(),
+  /** For the model. Never empty. */
+  output: z.string(),
+  edits: z.array(fileEdit).optional(),
+  exitCode: z.int().optional(),
+  /** The call may or may not have had its effect. */
+  interrupted: z.literal(true).optional(),
+  /** Nothing was done: the real path needs the user's approval. The text says which path, and why. */
+  needsApproval: z.object({ reason: z.string(), subject: z.string() }).optional(),
+  /** The result as structured data, only for a call that asks for it. Never stored. */
+  data: z.unknown().optional(),
+});
+export type ToolResult = z.infer<typeof toolResult>;
+
+export const failure = (output: string): ToolResult => ({ ok: false, output });

@@ -1,0 +1,49 @@
+import type { AnyEvent, Recorded } from "../domain/event.ts";
+
+/** The end of a stream: what an append expects, and what the next hash chains to. */
+export interface Head {
+  pos: number;
+  hash: string;
+}
+export const EMPTY_HEAD: Head = { pos: 0, hash: "" };
+
+export type NewEvent<E extends AnyEvent = AnyEvent> = E & { actor: string };
+
+/** An event with its place in the hash chain. `version` and `data` are as written, not upcast. */
+export type StoredEvent<E extends AnyEvent = AnyEvent> = Recorded<E> & { stream: string; version: number; hash: string };
+
+/** A place in the order of all events. Only the store that gave it can read it. */
+export type Cursor = string;
+
+export interface ReadRange {
+  afterPos?: number;
+  toPos?: number;
+  /** A read may return fewer, to bound its memory, but never none while any are in range. */
+  limit: number;
+}
+
+export interface EventLog {
+  /**
+   * Stamps, chains and stores `events` after `expected`, all or none, and resolves once they are durable.
+   * Throws CONFLICT when the stream has moved on, BAD_INPUT past `LIMITS.appendBytes`, else STORAGE_ERROR.
+   */
+  append<E extends AnyEvent>(stream: string, expected: Head, events: NewEvent<E>[]): Promise<StoredEvent<E>[]>;
+  read(stream: string, range: ReadRange): Promise<StoredEvent[]>;
+  /** The events at these positions, in stream order. */
+  readAt(stream: string, positions: number[]): Promise<StoredEvent[]>;
+  head(stream: string): Promise<Head>;
+  /** Events of all streams in commit order, never skipping one. An empty batch means caught up. */
+  readAll(after: Cursor | null, limit: number): Promise<{ events: StoredEvent[]; cursor: Cursor | null }>;
+  /**
+   * Calls `listener` after each append to `stream` (`null`: to any) is durable, whoever made it. `events` is given
+   * when the store has them at hand; otherwise read. Returns the function that stops it.
+   */
+  watch(stream: string | null, listener: (events?: StoredEvent[]) => void): () => void;
+  close(): Promise<void>;
+}
+
+/** Large content, stored once under its SHA-256 and kept while any stream refers to it. */
+export interface BlobStore {
+  put(stream: string, bytes: Uint8Array): Promise<string>;
+  get(hash: string): Promise<Buffer | undefined>;
+}
