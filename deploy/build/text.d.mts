@@ -1,0 +1,2 @@
+export const TEXT_EXTENSIONS: string[];
+export function textModule(text: string): string;

@@ -1,0 +1,23 @@
+import { extname } from "node:path";
+import { defineConfig } from "vitest/config";
+import { TEXT_EXTENSIONS, textModule } from "./deploy/build/text.mjs";
+
+export default defineConfig({
+  plugins: [
+    {
+      name: "text-imports",
+      enforce: "pre",
+      transform: (text, id) => (TEXT_EXTENSIONS.includes(extname(id)) ? { code: textModule(text), map: null } : null),
+    },
+  ],
+  test: {
+    include: ["**/*.test.{ts,tsx}"],
+    globalSetup: "tests/support/build.ts",
+    // Tests start real processes, often on a busy two-core machine. These limits only catch a hang.
+    testTimeout: 60_000,
+    hookTimeout: 60_000,
+    expect: { poll: { timeout: 20_000, interval: 20 } },
+    // Vitest would leave one of two cores idle, though most tests spend their time waiting for a process.
+    maxWorkers: "100%",
+  },
+});
