@@ -7,7 +7,10 @@ const dollars = z.number().nonnegative();
 const seconds = z.number().positive().max(86_400);
 
 export const modelName = z.string().regex(/^[^/\s]+\/\S.*$/, 'Write it as "provider/model"');
-export const modelBaseUrl = z.url({ protocol: /^https?$/, error: "Give an address that starts with http:// or https://" });
+export const modelBaseUrl = z.url({
+  protocol: /^https?$/,
+  error: "Give an address that starts with http:// or https://",
+});
 
 /** US dollars per million tokens. Cached tokens cost the same as `input` unless priced apart. */
 const price = z.strictObject({
@@ -24,7 +27,10 @@ const provider = z.strictObject({
   headers: z.record(z.string(), z.string()).optional(),
   timeouts: z.strictObject({ firstByteSeconds: seconds.optional(), idleSeconds: seconds.optional() }).optional(),
   models: z
-    .record(z.string(), z.strictObject({ context: count.optional(), maxOutput: count.optional(), price: price.optional() }))
+    .record(
+      z.string(),
+      z.strictObject({ context: count.optional(), maxOutput: count.optional(), price: price.optional() }),
+    )
     .optional(),
 });
 
