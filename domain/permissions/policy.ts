@@ -1,27 +1,44 @@
-import type { Mode } from "../conversation/events.ts";
-import type { Grant } from "../outpost/events.ts";
-import type { ToolContract } from "../tools/contract.ts";
-import type { PermissionRules } from "./rules.ts";
+import { parseInput } from "../tools/contract.ts";
+import { terminalProcess, terminalRun } from "../tools/terminal.ts";
+import { webFetch } from "../tools/web.ts";
+import { judgeCommand } from "./command.ts";
+import { allow, ask, deny, denyInPlan, isGranted, type Judgement, type PermissionRequest } from "./judgement.ts";
 
-export interface PermissionRequest {
-  tool: Pick<ToolContract, "name" | "effect">;
-  input: unknown;
-  mode: Mode;
-  grants: readonly Grant[];
-  rules: PermissionRules;
+export type { Judgement, PermissionRequest };
+
+function askUnlessGranted(request: PermissionRequest, pattern: string, reason: string): Judgement {
+  return isGranted(request, pattern) ? allow(`grant:${pattern}`) : ask(reason, [{ tool: request.tool.name, pattern }]);
 }
 
-export type Judgement =
-  /** `by` names what allowed the call, for the audit trail. */
-  | { verdict: "allow"; by: string }
-  /** `grants` is what an "always" answer adds. When it is empty, only "once" can be offered. */
-  | { verdict: "ask"; reason: string; grants: Grant[] }
-  | { verdict: "deny"; reason: string };
+function judgeFetch(request: PermissionRequest): Judgement {
+  const parsed = parseInput(webFetch, request.input);
+  if (!parsed.ok) return deny(parsed.problem);
+  const { host } = new URL(parsed.input.url);
+  return askUnlessGranted(request, host, `Fetching from ${host} needs approval.`);
+}
 
-export function judge({ tool, mode }: PermissionRequest): Judgement {
-  if (tool.effect === "read" || tool.effect === "session") return { verdict: "allow", by: "read-only" };
-  if (mode === "auto") return { verdict: "allow", by: "mode:auto" };
-  if (mode === "plan") return { verdict: "deny", reason: "Plan mode is read-only." };
-  if (tool.effect === "edit") return { verdict: "allow", by: "edit" };
-  return { verdict: "ask", reason: `${tool.name} needs approval.`, grants: [] };
+function judgeProcess({ input, mode }: PermissionRequest): Judgement {
+  const parsed = parseInput(terminalProcess, input);
+  if (!parsed.ok) return deny(parsed.problem);
+  const { action } = parsed.input;
+  if (action !== "input" && action !== "kill") return allow("read-only");
+  if (mode === "plan") return denyInPlan(`a process cannot be sent \`${action}\``);
+  return action === "kill" ? allow("own-process") : ask("Input to a running process can make it do anything.");
+}
+
+/** Whether a tool call may run. Paths are not judged here: the outpost, which can resolve them, does that. */
+export function judge(request: PermissionRequest): Judgement {
+  const { tool, mode } = request;
+  if (tool.name === terminalRun.name) {
+    const parsed = parseInput(terminalRun, request.input);
+    return parsed.ok ? judgeCommand(request, parsed.input.command, parsed.input.workdir) : deny(parsed.problem);
+  }
+  if (tool.effect === "read") return allow("read-only");
+  if (tool.effect === "session") return allow("session");
+  if (mode === "auto") return allow("mode:auto");
+  if (tool.name === webFetch.name) return judgeFetch(request);
+  if (tool.name === terminalProcess.name) return judgeProcess(request);
+  if (mode === "plan") return denyInPlan(`${tool.name} is not available`);
+  if (tool.effect === "edit") return allow("edit");
+  return askUnlessGranted(request, tool.name, `${tool.name} needs approval.`);
 }
