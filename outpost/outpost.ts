@@ -1,0 +1,123 @@
+import { z } from "zod";
+import { AnimaError, messageOf } from "../domain/errors.ts";
+import { LIMITS } from "../domain/limits.ts";
+import type { Reply, RequestMethod, RequestParams, RequestReply, ToolCall } from "../domain/outpost/protocol.ts";
+import { clipBytes } from "../domain/text.ts";
+import { BROWSING_TOOLS, findTool } from "../domain/tools/catalogue.ts";
+import { parseInput } from "../domain/tools/contract.ts";
+import { failure, type ToolResult } from "../domain/tools/result.ts";
+import { fileTools } from "./files/index.ts";
+import type { GroupWatcher } from "./terminal/groups.ts";
+import { Terminal } from "./terminal/terminal.ts";
+import { ApprovalNeeded, type ToolContext } from "./tool.ts";
+import { isInGitRepository, realFolder, workspaceRoot } from "./workspace.ts";
+
+export interface OutpostOptions {
+  /** Anima's own folder, which must exist. */
+  home: string;
+  /** Where workspaces may be; anywhere, when empty. */
+  roots: readonly string[];
+  /** A folder for this outpost's short-lived files. */
+  scratch: string;
+  watcher?: GroupWatcher;
+}
+
+type Invocation = Omit<ToolCall, "conversationId" | "callId"> & { conversationId?: string };
+type Controls = Pick<ToolContext, "signal" | "onOutput">;
+/** The input has been parsed by the contract of the same name. */
+type AnyRun = (input: never, context: ToolContext) => Promise<ToolResult>;
+type RequestHandlers = { [M in RequestMethod]: (params: RequestParams<M>) => Promise<RequestReply<M>> };
+
+const EXEC_TIMEOUT_MS = 60_000;
+const watching = z.object({ action: z.enum(["list", "log", "wait"]) });
+
+/** Whether a call changes nothing, so that it may run in plan mode and be repeated. */
+export const isReadOnly = ({ name, args }: Pick<ToolCall, "name" | "args">): boolean =>
+  findTool(name)?.effect === "read" || (name === "terminal_process" && watching.safeParse(args).success);
+
+const CUT_NOTE = "\n[Cut: the output was too long. Ask for less at a time.]";
+
+function presentable(result: ToolResult): ToolResult {
+  let output = result.output.toWellFormed();
+  if (Buffer.byteLength(output) > LIMITS.toolOutputBytes) {
+    output = clipBytes(output, LIMITS.toolOutputBytes - CUT_NOTE.length) + CUT_NOTE;
+  }
+  return { ...result, output: output.trim() ? output : "(no output)" };
+}
+
+/** Runs tool calls and answers requests, for any number of workspaces. */
+export class Outpost {
+  readonly #home: string;
+  readonly #roots: readonly string[];
+  readonly #terminal: Terminal;
+  readonly #tools: ReadonlyMap<string, AnyRun>;
+
+  readonly #requests: RequestHandlers = {
+    openWorkspace: async (params) => {
+      const root = workspaceRoot(params.root, this.#home, this.#roots);
+      return { root, isGitRepository: isInGitRepository(root), shell: this.#terminal.shell.name };
+    },
+    exec: async ({ workspaceRoot, name, args, mode }) => {
+      if (!BROWSING_TOOLS.has(name)) throw new AnimaError("FORBIDDEN", `${name} is not a tool for browsing.`);
+      const controls = { signal: AbortSignal.timeout(EXEC_TIMEOUT_MS), onOutput() {} };
+      const result = await this.run({ workspaceRoot, name, args, mode, approved: [] }, controls);
+      return result.needsApproval ? failure(result.output) : result;
+    },
+  };
+
+  constructor({ home, roots, scratch, watcher }: OutpostOptions) {
+    this.#home = realFolder(home);
+    this.#roots = roots.map(realFolder);
+    this.#terminal = new Terminal(scratch, watcher);
+    this.#tools = new Map(
+      Object.entries<AnyRun>({
+        ...fileTools,
+        terminal_run: this.#terminal.run,
+        terminal_process: this.#terminal.process,
+        web_fetch: async (input, context) => (await import("./web/fetch.ts")).fetchPage(input, context),
+      }),
+    );
+  }
+
+  /** Never rejects: whatever goes wrong is a result that the model can read. */
+  async run(call: Invocation, controls: Controls): Promise<ToolResult> {
+    try {
+      return presentable(await this.#dispatch(call, controls));
+    } catch (error) {
+      const reason = controls.signal.aborted ? "Stopped before it finished." : messageOf(error);
+      const result = presentable(failure(reason));
+      if (!(error instanceof ApprovalNeeded) || controls.signal.aborted) return result;
+      return { ...result, needsApproval: { reason: result.output, subject: error.subject } };
+    }
+  }
+
+  async #dispatch(call: Invocation, controls: Controls): Promise<ToolResult> {
+    const { name, mode, approved, conversationId } = call;
+    const contract = findTool(name);
+    const run = this.#tools.get(name);
+    if (!contract || !run) return failure(`This outpost has no tool named ${name}.`);
+    const parsed = parseInput(contract, call.args);
+    if (!parsed.ok) return failure(parsed.problem);
+    if (mode === "plan" && !isReadOnly(call)) return failure(`${name} is not allowed in plan mode, which only reads.`);
+    const root = workspaceRoot(call.workspaceRoot, this.#home, this.#roots);
+    controls.signal.throwIfAborted();
+    return run(parsed.input as never, { root, home: this.#home, mode, approved, conversationId, ...controls });
+  }
+
+  /** Never rejects. */
+  async answer(method: RequestMethod, params: unknown): Promise<Reply> {
+    try {
+      if (!Object.hasOwn(this.#requests, method)) {
+        throw new AnimaError("BAD_INPUT", `This outpost does not know "${method}". Update anima-probe on it.`);
+      }
+      return { ok: true, value: await this.#requests[method](params as never) };
+    } catch (error) {
+      return { ok: false, code: error instanceof AnimaError ? error.code : "BAD_INPUT", message: messageOf(error) };
+    }
+  }
+
+  /** Ends every process that a tool started. */
+  close(): Promise<void> {
+    return this.#terminal.close();
+  }
+}

@@ -1,0 +1,49 @@
+import { Coalescer, MAX_PIECE_UNITS } from "../domain/coalesce.ts";
+import { LIMITS } from "../domain/limits.ts";
+import { clip, clipBytes } from "../domain/text.ts";
+
+const CUT_NOTE = "\n[Live output stops here. The result will show the end.]\n";
+
+/** One call's live output, coalesced and capped, and held until the Habitat has it. */
+export class LiveOutput {
+  #offset = 0;
+  #unsent = "";
+  #room = LIMITS.liveOutputBytes - CUT_NOTE.length;
+  readonly #coalescer: Coalescer;
+
+  constructor(onReady: () => void) {
+    this.#coalescer = new Coalescer((text) => {
+      this.#unsent += text;
+      onReady();
+    });
+  }
+
+  push(text: string): void {
+    if (this.#room < 0) return;
+    const kept = clipBytes(text, this.#room);
+    const full = kept.length < text.length;
+    this.#room = full ? -1 : this.#room - Buffer.byteLength(kept);
+    this.#coalescer.push(full ? kept + CUT_NOTE : kept);
+  }
+
+  flush(): void {
+    this.#coalescer.flush();
+  }
+
+  /** The oldest piece that has not been acknowledged. */
+  next(): { offset: number; text: string } | undefined {
+    return this.#unsent ? { offset: this.#offset, text: clip(this.#unsent, MAX_PIECE_UNITS) } : undefined;
+  }
+
+  acknowledge(piece: { text: string }): void {
+    this.#offset += piece.text.length;
+    this.#unsent = this.#unsent.slice(piece.text.length);
+  }
+
+  /** For when the Habitat refuses a piece: what follows it would leave a gap. */
+  abandon(): void {
+    this.#room = -1;
+    this.flush();
+    this.#unsent = "";
+  }
+}

@@ -1,0 +1,56 @@
+import WebSocket from "ws";
+import { stayConnected } from "../client/api/socket.ts";
+import type { Connection } from "../deploy/home/connection.ts";
+import { hasCode } from "../domain/errors.ts";
+import { OUTPOST_OPERATIONS } from "../domain/outpost/protocol.ts";
+import { Station, type StationOptions } from "./station.ts";
+
+export interface ProbeOptions extends StationOptions {
+  connection: Connection;
+  signal: AbortSignal;
+  onAttached(instanceId: string): void;
+  /** Called once for each new reason why the probe is not attached. */
+  onProblem(problem: string): void;
+}
+
+/** Serves a Habitat until `signal` aborts, or until it fails in a way that waiting cannot mend. */
+export async function runProbe(options: ProbeOptions): Promise<void> {
+  const { connection, signal, onAttached, onProblem } = options;
+  const hangUp = new AbortController();
+  let station: Promise<Station> | undefined;
+  let lastProblem: string | undefined;
+
+  const serving = stayConnected(
+    {
+      ...connection,
+      webSocketImpl: WebSocket,
+      signal: hangUp.signal,
+      retryOn: (error) => hasCode(error, "CONFLICT") || hasCode(error, "STORAGE_ERROR"),
+      onRetry(problem) {
+        if (problem !== lastProblem) onProblem(problem);
+        lastProblem = problem;
+      },
+    },
+    async (socket) => {
+      const { habitat } = await socket.request<{ habitat: { id: string } }>(OUTPOST_OPERATIONS.habitat);
+      const current = await station;
+      if (signal.aborted) return;
+      // Another Habitat may have taken over the address.
+      if (!station || current?.habitatId !== habitat.id) {
+        station = Promise.resolve(current?.close()).then(() => Station.open(habitat.id, options));
+      }
+      await (await station).attach(socket, (instanceId) => {
+        lastProblem = undefined;
+        onAttached(instanceId);
+      });
+    },
+  );
+  const stopped = new Promise((resolve) => signal.addEventListener("abort", resolve));
+  try {
+    if (!signal.aborted) await Promise.race([serving, stopped]);
+  } finally {
+    // The link stays up while the station closes, to carry the results of the calls that this stops.
+    await (await station?.catch(() => undefined))?.close();
+    hangUp.abort();
+  }
+}
