@@ -6,7 +6,7 @@ const count = z.int().min(1);
 
 export const fileList = defineTool({
   name: "file_list",
-  description: "List a folder as a tree. Ignored folders are named but not entered.",
+  description: "List the paths under a folder. Ignored folders are named but not entered.",
   place: "outpost",
   effect: "read",
   input: z.strictObject({
@@ -27,7 +27,7 @@ export const fileRead = defineTool({
 export const fileSearch = defineTool({
   name: "file_search",
   description:
-    "Search file contents with a ripgrep regex, or omit `pattern` to find files by `glob`. Skips ignored files unless `path` names them.",
+    "Search file contents with a ripgrep regex, or omit `pattern` to find files by `glob`. Skips secrets, and ignored files unless `path` names them.",
   place: "outpost",
   effect: "read",
   input: z.strictObject({
