@@ -1,5 +1,6 @@
 import { finished, type Readable } from "node:stream";
 import { text } from "node:stream/consumers";
+import { StringDecoder } from "node:string_decoder";
 import { createParser } from "eventsource-parser";
 import { ChatChunks } from "./chat-chunks.ts";
 import { createChatBodies } from "./chat-request.ts";
@@ -29,9 +30,10 @@ function readEvents(body: Readable, onData: (data: string) => void): Promise<boo
         if (field === "error") throw providerFailure(value ?? "");
       },
     });
-    body.setEncoding("utf8").on("data", (piece: string) => {
+    const decoder = new StringDecoder("utf8");
+    body.on("data", (piece: Buffer) => {
       try {
-        if (!settled) parser.feed(piece);
+        if (!settled) parser.feed(decoder.write(piece));
       } catch (error) {
         settled = true;
         reject(error);

@@ -5,7 +5,7 @@ import { ModelError, type StreamOptions } from "./port.ts";
 import type { Endpoint } from "./providers.ts";
 import type { Post, Reply } from "./transport.ts";
 
-const ERROR_BODY_CHARACTERS = 64 * 1024;
+const ERROR_BODY_BYTES = 64 * 1024;
 
 const KEY_HEADERS: Record<ModelApi, [name: string, prefix: string]> = {
   anthropic: ["x-api-key", ""],
@@ -20,12 +20,12 @@ export interface Body {
 }
 
 async function readError(body: Readable): Promise<string> {
-  let text = "";
-  for await (const piece of body.setEncoding("utf8")) {
-    text += piece;
-    if (text.length > ERROR_BODY_CHARACTERS) break;
+  let bytes = Buffer.alloc(0);
+  for await (const piece of body) {
+    bytes = Buffer.concat([bytes, piece]);
+    if (bytes.length > ERROR_BODY_BYTES) break;
   }
-  return text;
+  return bytes.toString();
 }
 
 /** One attempt at a provider: its credentials, its deadlines and the meaning of its failure. */

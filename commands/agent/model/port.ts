@@ -1,4 +1,11 @@
-import type { Effort, FinishReason, ModelRequest, ModelTarget, ProviderMeta, Usage } from "../../../domain/model/types.ts";
+import type {
+  Effort,
+  FinishReason,
+  ModelRequest,
+  ModelTarget,
+  ProviderMeta,
+  Usage,
+} from "../../../domain/model/types.ts";
 
 export type ModelFailure =
   /** No model is chosen, or its provider, key or endpoint is missing. The message says how to set it. */

@@ -1,6 +1,7 @@
 import http from "node:http";
 import type { Readable } from "node:stream";
 import type { Dispatcher } from "undici";
+import { hasCode } from "../../../domain/errors.ts";
 import type { ResponseHeaders } from "./failures.ts";
 
 export interface Reply {
@@ -52,12 +53,21 @@ export function createPost(env: NodeJS.ProcessEnv): Post {
     const { Agent, request } = secure ? await import("node:https") : http;
     const agent = agents.get(url.protocol) ?? new Agent(POOL);
     agents.set(url.protocol, agent);
-    return new Promise((resolve, reject) => {
-      request(url, { method: "POST", headers, agent, signal }, (reply) =>
-        resolve({ statusCode: reply.statusCode ?? 0, headers: reply.headers, body: reply }),
-      )
-        .on("error", reject)
-        .end(body);
-    });
+    const send = () =>
+      new Promise<Reply>((resolve, reject) => {
+        let answered = false;
+        const outgoing = request(url, { method: "POST", headers, agent, signal }, (reply) => {
+          answered = true;
+          resolve({ statusCode: reply.statusCode ?? 0, headers: reply.headers, body: reply });
+        });
+        outgoing.on("error", (error) => {
+          // A server may close a pooled socket just as it is reused; llama.cpp does so after every stream.
+          const stale = outgoing.reusedSocket && !answered && (hasCode(error, "ECONNRESET") || hasCode(error, "EPIPE"));
+          if (stale && !signal.aborted) resolve(send());
+          else reject(error);
+        });
+        outgoing.end(body);
+      });
+    return send();
   };
 }
