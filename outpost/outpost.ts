@@ -6,11 +6,12 @@ import { clipBytes } from "../domain/text.ts";
 import { BROWSING_TOOLS, findTool } from "../domain/tools/catalogue.ts";
 import { parseInput } from "../domain/tools/contract.ts";
 import { failure, type ToolResult } from "../domain/tools/result.ts";
+import { repositoryTop } from "./files/ignores.ts";
 import { fileTools } from "./files/index.ts";
 import type { GroupWatcher } from "./terminal/groups.ts";
 import { Terminal } from "./terminal/terminal.ts";
 import { ApprovalNeeded, type ToolContext } from "./tool.ts";
-import { isInGitRepository, realFolder, workspaceRoot } from "./workspace.ts";
+import { realFolder, workspaceRoot } from "./workspace.ts";
 
 export interface OutpostOptions {
   /** Anima's own folder, which must exist. */
@@ -55,7 +56,7 @@ export class Outpost {
   readonly #requests: RequestHandlers = {
     openWorkspace: async (params) => {
       const root = workspaceRoot(params.root, this.#home, this.#roots);
-      return { root, isGitRepository: isInGitRepository(root), shell: this.#terminal.shell.name };
+      return { root, isGitRepository: repositoryTop(root) !== undefined, shell: this.#terminal.shell.name };
     },
     exec: async ({ workspaceRoot, name, args, mode }) => {
       if (!BROWSING_TOOLS.has(name)) throw new AnimaError("FORBIDDEN", `${name} is not a tool for browsing.`);

@@ -1,11 +1,10 @@
-import { existsSync, realpathSync, statSync } from "node:fs";
+import { realpathSync, statSync } from "node:fs";
 import { homedir, hostname } from "node:os";
-import { dirname, isAbsolute, join, sep } from "node:path";
+import { isAbsolute, join } from "node:path";
 import { AnimaError, hasCode, messageOf } from "../domain/errors.ts";
+import { isWithin } from "./sandbox.ts";
 
 export const expandHome = (path: string): string => (/^~(\/|$)/.test(path) ? join(homedir(), path.slice(1)) : path);
-
-const isWithin = (folder: string, path: string): boolean => join(path, sep).startsWith(join(folder, sep));
 
 /** The real path of a folder that must exist. */
 export function realFolder(given: string): string {
@@ -29,9 +28,4 @@ export function workspaceRoot(given: string, home: string, roots: readonly strin
     throw new AnimaError("FORBIDDEN", `${root} is outside this outpost's --root folders: ${roots.join(", ")}.`);
   }
   return root;
-}
-
-export function isInGitRepository(folder: string): boolean {
-  const parent = dirname(folder);
-  return existsSync(join(folder, ".git")) || (parent !== folder && isInGitRepository(parent));
 }

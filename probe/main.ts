@@ -15,7 +15,9 @@ import { AlreadyRunning } from "./station.ts";
 
 const flags = yargs(hideBin(process.argv))
   .scriptName("anima-probe")
-  .usage("$0 [options]\n\nRuns an Anima Habitat's tool calls on this machine. The token comes from ANIMA_TOKEN or probe.json.")
+  .usage(
+    "$0 [options]\n\nRuns an Anima Habitat's tool calls on this machine. The token comes from ANIMA_TOKEN or probe.json.",
+  )
   .options({
     "habitat-url": { type: "string", requiresArg: true, describe: "The Habitat's address" },
     root: { type: "string", array: true, requiresArg: true, describe: "Allow workspaces only here (repeatable)" },

@@ -54,7 +54,13 @@ function fromTransport(habitatUrl: string, cause: unknown): Error {
 }
 
 /** One connection, for its whole life: once it has ended every operation fails, and nothing is sent again. */
-export function openSocket({ habitatUrl, token, webSocketImpl, onStatus, heartbeatMs = 10_000 }: SocketOptions): Socket {
+export function openSocket({
+  habitatUrl,
+  token,
+  webSocketImpl,
+  onStatus,
+  heartbeatMs = 10_000,
+}: SocketOptions): Socket {
   const operations = new Set<(error?: Error) => void>();
   const closed = deferred<Error | undefined>();
   const ready = deferred<void>();

@@ -66,7 +66,8 @@ export class Output {
 
   async read(offset: number): Promise<string> {
     const kept = this.#spilled > 0 ? await readFile(this.spillPath) : this.#head;
-    const lost = kept.length < this.#total ? `\n[Only the first ${kept.length} of ${this.#total} bytes were kept.]` : "";
+    const lost =
+      kept.length < this.#total ? `\n[Only the first ${kept.length} of ${this.#total} bytes were kept.]` : "";
     return page(decode(kept) + lost, offset);
   }
 

@@ -22,9 +22,9 @@ const stateOf = ({ exitCode, alive }: Command): string =>
 
 const report = (text: string, note: string): string => `${endLine(text.trim() ? text : "(no output)")}[${note}]`;
 
-async function workingFolder(context: ToolContext, workdir: string | undefined): Promise<string> {
+function workingFolder(context: ToolContext, workdir: string | undefined): string {
   if (!workdir) return context.root;
-  const { absolute } = await resolvePath(context, workdir, "read");
+  const { absolute } = resolvePath(context, workdir, "read");
   if (statSync(absolute, { throwIfNoEntry: false })?.isDirectory()) return absolute;
   throw new ToolError(`workdir ${workdir} is not a folder.`);
 }
@@ -45,7 +45,7 @@ export class Terminal {
   }
 
   readonly run: ToolRun<typeof terminalRun> = async ({ command: line, timeout, workdir, background }, context) => {
-    const command = await this.#start(line, await workingFolder(context, workdir), background ?? false, context);
+    const command = await this.#start(line, workingFolder(context, workdir), background ?? false, context);
     command.onChunk = liveText(context.onOutput);
     const why = await command.wait(background ? STARTUP_SECONDS : timeout, context.signal);
     const keepsRunning = background && why === "timeout";
