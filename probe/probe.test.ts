@@ -113,7 +113,8 @@ it("runs a call once, however often it comes, and publishes it until acknowledge
   habitat.seen.acknowledge = true;
   habitat.drop();
   expect(await habitat.result(1)).toEqual(first);
-  await until(() => deliver() ?? habitat.seen.results[2]);
+  // A repeat is ignored until the acknowledgement has reached the probe.
+  await until(() => deliver().then(() => habitat.seen.results[2]));
   expect([readFileSync(`${habitat.root}/ran`, "utf8"), habitat.seen.live]).toEqual(["x\n", "x\n"]);
   expect(habitat.seen.hellos[1]).toMatchObject({ identity: { key: "k" }, bootId: habitat.seen.hellos[0].bootId });
   expect(statSync(probeFiles(habitat.home, "h1").identity).mode & 0o777).toBe(0o600);
