@@ -16,6 +16,9 @@ export type Recorded<E extends AnyEvent = AnyEvent> = E & {
   actor: string;
 };
 
+/** The schema version of the events written today. Raising it needs an upcast where stores decode events. */
+export const EVENT_VERSION = 1;
+
 export const AGENT = "agent";
 export const outpostActor = (instanceId: string): string => `outpost:${instanceId}`;
 

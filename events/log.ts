@@ -1,4 +1,5 @@
 import type { AnyEvent, Recorded } from "../domain/event.ts";
+import { LIMITS } from "../domain/limits.ts";
 
 /** The end of a stream: what an append expects, and what the next hash chains to. */
 export interface Head {
@@ -7,10 +8,14 @@ export interface Head {
 }
 export const EMPTY_HEAD: Head = { pos: 0, hash: "" };
 
-export type NewEvent<E extends AnyEvent = AnyEvent> = E & { actor: string };
+export type NewEvent<E extends AnyEvent = AnyEvent> = E & { actor: string; at: string };
 
-/** An event with its place in the hash chain. `version` and `data` are as written, not upcast. */
-export type StoredEvent<E extends AnyEvent = AnyEvent> = Recorded<E> & { stream: string; version: number; hash: string };
+/** An event with its place in the hash chain. */
+export type StoredEvent<E extends AnyEvent = AnyEvent> = Recorded<E> & {
+  stream: string;
+  version: number;
+  hash: string;
+};
 
 /** A place in the order of all events. Only the store that gave it can read it. */
 export type Cursor = string;
@@ -18,13 +23,14 @@ export type Cursor = string;
 export interface ReadRange {
   afterPos?: number;
   toPos?: number;
-  /** A read may return fewer, to bound its memory, but never none while any are in range. */
   limit: number;
+  /** Stop at the event that takes the batch's data past this size. */
+  maxBytes?: number;
 }
 
 export interface EventLog {
   /**
-   * Stamps, chains and stores `events` after `expected`, all or none, and resolves once they are durable.
+   * Chains and stores `events` after `expected`, all or none, and resolves once they are durable.
    * Throws CONFLICT when the stream has moved on, BAD_INPUT past `LIMITS.appendBytes`, else STORAGE_ERROR.
    */
   append<E extends AnyEvent>(stream: string, expected: Head, events: NewEvent<E>[]): Promise<StoredEvent<E>[]>;
@@ -46,4 +52,19 @@ export interface EventLog {
 export interface BlobStore {
   put(stream: string, bytes: Uint8Array): Promise<string>;
   get(hash: string): Promise<Buffer | undefined>;
+}
+
+/** The whole of a stream, or the part of it in `range`, in batches of bounded size. */
+export async function* readStream(
+  log: EventLog,
+  stream: string,
+  { afterPos = 0, toPos }: Pick<ReadRange, "afterPos" | "toPos"> = {},
+): AsyncGenerator<StoredEvent[]> {
+  for (;;) {
+    const events = await log.read(stream, { afterPos, toPos, limit: 2000, maxBytes: 4 * LIMITS.appendBytes });
+    const last = events.at(-1);
+    if (!last) return;
+    yield events;
+    afterPos = last.pos;
+  }
 }

@@ -32,7 +32,7 @@ type RequestHandlers = { [M in RequestMethod]: (params: RequestParams<M>) => Pro
 const EXEC_TIMEOUT_MS = 60_000;
 const watching = z.object({ action: z.enum(["list", "log", "wait"]) });
 
-/** Whether a call changes nothing, so that it may run in plan mode and be repeated. */
+/** Whether a call changes nothing, so that it may be repeated. */
 export const isReadOnly = ({ name, args }: Pick<ToolCall, "name" | "args">): boolean =>
   findTool(name)?.effect === "read" || (name === "terminal_process" && watching.safeParse(args).success);
 
@@ -99,7 +99,9 @@ export class Outpost {
     if (!contract || !run) return failure(`This outpost has no tool named ${name}.`);
     const parsed = parseInput(contract, call.args);
     if (!parsed.ok) return failure(parsed.problem);
-    if (mode === "plan" && !isReadOnly(call)) return failure(`${name} is not allowed in plan mode, which only reads.`);
+    // Which commands only read is for the Habitat to judge.
+    if (mode === "plan" && contract.effect === "edit")
+      return failure(`${name} is not allowed in plan mode, which only reads.`);
     const root = workspaceRoot(call.workspaceRoot, this.#home, this.#roots);
     controls.signal.throwIfAborted();
     return run(parsed.input as never, { root, home: this.#home, mode, approved, conversationId, ...controls });

@@ -26,7 +26,8 @@ export function normaliseHabitatUrl(text: string): string {
 /** A flag beats the environment, which beats the file. A probe with no file of its own uses the client's. */
 export function readConnection(home: string, program: Program, flagUrl?: string): Connection {
   const own = readConfig(configPath(home, program), connectionFile);
-  const file = program === "probe" && !own.token ? { ...readConfig(configPath(home, "client"), connectionFile), ...own } : own;
+  const file =
+    program === "probe" && !own.token ? { ...readConfig(configPath(home, "client"), connectionFile), ...own } : own;
   const habitatUrl = flagUrl || process.env.ANIMA_HABITAT_URL || file.habitatUrl || `http://127.0.0.1:${DEFAULT_PORT}`;
   const token = (process.env.ANIMA_TOKEN || file.token)?.trim();
   if (!token) {

@@ -32,8 +32,7 @@ export interface UserMessage {
 
 /** How an answer's streamed text divides into parts, so that the text is stored once. */
 export type PartLayout =
-  | { type: "text" | "reasoning"; length: number; meta?: ProviderMeta }
-  | { type: "call"; meta?: ProviderMeta };
+  { type: "text" | "reasoning"; length: number; meta?: ProviderMeta } | { type: "call"; meta?: ProviderMeta };
 
 export interface Approval {
   reason: string;
@@ -81,8 +80,8 @@ export interface ConversationEventData {
   ReasoningStreamed: { text: string };
   /** Its `ToolCallRequested` events follow in the same append, one for each `call` part. */
   ModelResponded: { finish: FinishReason; usage: Usage; parts: PartLayout[] };
-  /** What was streamed since the last request stays in the log, but is no answer. */
-  ModelAbandoned: { reason: string; retryInMs?: number };
+  /** What was streamed since the last request is no answer. It is `kept` in the history when the user stopped it. */
+  ModelAbandoned: { reason: string; retryInMs?: number; kept?: true };
 
   ToolCallRequested: { callId: string; name: string; args: unknown };
   ApprovalRequested: Approval & { callId: string };

@@ -67,7 +67,7 @@ export interface ImageRef {
  * identity. A `tool` message follows each `assistant` message that has calls, and answers all of them, in order.
  */
 export type HistoryMessage =
-  | { role: "user"; pos: number; text: string; images?: ImageRef[] }
+  | { role: "user"; pos: number; text: string; images?: ImageRef[]; notice?: true }
   | { role: "assistant"; pos: number; model: string; parts: AssistantPart[] }
   | { role: "tool"; pos: number; results: { callId: string; name: string; ok: boolean; output: string }[] };
 

@@ -25,4 +25,9 @@ const byName = new Map(BUILT_IN_TOOLS.map((tool) => [tool.name, tool]));
 export const findTool = (name: string): ToolContract | undefined => byName.get(name);
 
 /** What `outpostExec` may run. */
-export const BROWSING_TOOLS: ReadonlySet<string> = new Set(["file_list", "file_read", "file_search", "project_context"]);
+export const BROWSING_TOOLS: ReadonlySet<string> = new Set([
+  "file_list",
+  "file_read",
+  "file_search",
+  "project_context",
+]);

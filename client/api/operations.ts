@@ -1,0 +1,107 @@
+import type { ApprovalDecision, Mode, RecordedEvent } from "../../domain/conversation/events.ts";
+import type { ConversationState, Status } from "../../domain/conversation/state.ts";
+import type { Effort } from "../../domain/model/types.ts";
+import type { Item } from "../../domain/transcript/items.ts";
+import { operation } from "./connection.ts";
+
+type In = { conversationId: string };
+type Done = Record<string, { headPos: number }>;
+
+export const apiEnum = <T extends string>(value: T): Uppercase<T> => value.toUpperCase() as Uppercase<T>;
+
+export interface ConversationSummary {
+  id: string;
+  title: string | null;
+  status: Status;
+  mode: Uppercase<Mode>;
+  workspaceRoot: string | null;
+  outpostInstanceId: string | null;
+  headPos: number;
+  archived: boolean;
+  deleted: boolean;
+  activeAt: string;
+}
+export const SUMMARY = "id title status mode workspaceRoot outpostInstanceId headPos archived deleted activeAt";
+
+export interface OutpostSummary {
+  instanceId: string;
+  hostname: string;
+  os: string;
+  online: boolean;
+}
+export const OUTPOST = "instanceId hostname os online";
+
+export const HABITAT = operation<{ habitat: { id: string; tokenName: string; role: string } }>(
+  "{ habitat { id tokenName role } }",
+);
+
+export const OUTPOSTS = operation<{ outposts: OutpostSummary[] }>(`{ outposts { ${OUTPOST} } }`);
+
+export const CONVERSATIONS = operation<
+  { conversations: ConversationSummary[] },
+  { search?: string; archived?: boolean }
+>(`query ($search: String, $archived: Boolean) { conversations(search: $search, archived: $archived) { ${SUMMARY} } }`);
+
+export const CONVERSATION = operation<{ conversation: ConversationSummary | null }, { id: string }>(
+  `query ($id: ID!) { conversation(id: $id) { ${SUMMARY} } }`,
+);
+
+export interface Page {
+  items: { item: Item }[];
+  hasMoreBefore: boolean;
+  conversation: { state: ConversationState };
+}
+
+export const MESSAGES = operation<{ messages: Page }, In & { beforePos?: number; limit: number }>(
+  `query ($conversationId: ID!, $beforePos: Int, $limit: Int) {
+    messages(conversationId: $conversationId, beforePos: $beforePos, limit: $limit) {
+      items { item } hasMoreBefore conversation { state }
+    }
+  }`,
+);
+
+export const CONVERSATION_EVENTS = operation<{ conversationEvents: RecordedEvent[] }, In & { afterPos: number }>(
+  `subscription ($conversationId: ID!, $afterPos: Int) {
+    conversationEvents(conversationId: $conversationId, afterPos: $afterPos) { pos type at actor data }
+  }`,
+);
+
+export interface ConversationInput {
+  outpostInstanceId?: string;
+  workspaceRoot?: string;
+  mode?: Uppercase<Mode>;
+  model?: string | null;
+  effort?: Uppercase<Effort> | null;
+}
+
+export const CREATE_CONVERSATION = operation<{ createConversation: ConversationSummary }, { input: ConversationInput }>(
+  `mutation ($input: CreateConversationInput!) { createConversation(input: $input) { ${SUMMARY} } }`,
+);
+
+export const SEND_MESSAGE = operation<
+  Done,
+  In & { text: string; requestId: string; queue?: boolean; unattended?: boolean }
+>(
+  `mutation ($conversationId: ID!, $text: String!, $requestId: ID, $queue: Boolean, $unattended: Boolean) {
+    sendMessage(conversationId: $conversationId, text: $text, requestId: $requestId, queue: $queue, unattended: $unattended) { headPos }
+  }`,
+);
+
+export const CANCEL_TURN = operation<Done, In & { turnId?: string }>(
+  "mutation ($conversationId: ID!, $turnId: ID) { cancelTurn(conversationId: $conversationId, turnId: $turnId) { headPos } }",
+);
+
+export const RESOLVE_APPROVAL = operation<
+  Done,
+  In & { callId: string; decision: Uppercase<ApprovalDecision>; feedback?: string }
+>(
+  `mutation ($conversationId: ID!, $callId: ID!, $decision: Decision!, $feedback: String) {
+    resolveApproval(conversationId: $conversationId, callId: $callId, decision: $decision, feedback: $feedback) { headPos }
+  }`,
+);
+
+export const CONFIGURE = operation<Done, In & Pick<ConversationInput, "mode" | "model" | "effort">>(
+  `mutation ($conversationId: ID!, $mode: Mode, $model: String, $effort: Effort) {
+    configureConversation(conversationId: $conversationId, mode: $mode, model: $model, effort: $effort) { headPos }
+  }`,
+);

@@ -1,0 +1,28 @@
+import WebSocket from "ws";
+import { type Connection, readConnection } from "../../deploy/home/connection.ts";
+import { animaHome } from "../../deploy/home/paths.ts";
+import { HabitatConnection } from "../api/connection.ts";
+import { LinkError } from "../api/socket.ts";
+
+export interface Client {
+  home: string;
+  connection: Connection;
+  habitat: HabitatConnection;
+}
+
+/** Runs `work` against the configured Habitat. One that is not there at the start is an error, not a wait. */
+export async function withClient<T>(work: (client: Client) => Promise<T>): Promise<T> {
+  const home = animaHome();
+  const connection = readConnection(home, "client");
+  const habitat = new HabitatConnection({ ...connection, webSocketImpl: WebSocket });
+  try {
+    await habitat.socket().catch((error) => {
+      throw error instanceof LinkError
+        ? new LinkError(`${error.message} Is it running? "anima up" starts one here.`)
+        : error;
+    });
+    return await work({ home, connection, habitat });
+  } finally {
+    habitat.close();
+  }
+}

@@ -1,0 +1,69 @@
+import { existsSync, realpathSync } from "node:fs";
+import { resolve } from "node:path";
+import { ensureLocalProbe } from "../../deploy/home/local-probe.ts";
+import { knownInstanceId } from "../../deploy/home/probe-files.ts";
+import type { Mode } from "../../domain/conversation/events.ts";
+import { AnimaError } from "../../domain/errors.ts";
+import type { Effort } from "../../domain/model/types.ts";
+import * as api from "../api/operations.ts";
+import type { Client } from "./connect.ts";
+
+export interface ConversationFlags {
+  workspace?: string;
+  outpost?: string;
+  mode?: Mode;
+  model?: string;
+  effort?: Effort;
+  resume?: string;
+  continue?: boolean;
+}
+
+const habitatIdOf = async ({ habitat }: Client) => (await habitat.request(api.HABITAT, {})).habitat.id;
+
+async function localOutpost(client: Client, habitatId: string): Promise<string> {
+  return (await ensureLocalProbe({ ...client, habitatId, detached: true })).instanceId;
+}
+
+/** Where the flags say to work. Without `--outpost` that is this machine, whose probe is started if need be. */
+export async function locate(client: Client, { outpost, workspace }: ConversationFlags) {
+  if (outpost) {
+    if (!workspace) throw new AnimaError("BAD_INPUT", "--outpost needs --workspace, a folder on that machine.");
+    return { outpostInstanceId: outpost, workspaceRoot: workspace.replace(/(?<=.)\/+$/, "") };
+  }
+  const folder = resolve(workspace ?? ".");
+  const workspaceRoot = existsSync(folder) ? realpathSync(folder) : folder;
+  return { outpostInstanceId: await localOutpost(client, await habitatIdOf(client)), workspaceRoot };
+}
+
+async function resume(client: Client, id: string): Promise<api.ConversationSummary> {
+  const { conversation } = await client.habitat.request(api.CONVERSATION, { id });
+  if (!conversation)
+    throw new AnimaError("NOT_FOUND", `There is no conversation ${id}. "anima-client list" shows them.`);
+  const habitatId = await habitatIdOf(client);
+  if (conversation.outpostInstanceId === knownInstanceId(client.home, habitatId)) await localOutpost(client, habitatId);
+  return conversation;
+}
+
+async function latest(client: Client, flags: ConversationFlags): Promise<api.ConversationSummary> {
+  const { outpostInstanceId, workspaceRoot } = await locate(client, flags);
+  const { conversations } = await client.habitat.request(api.CONVERSATIONS, {});
+  const found = conversations.find(
+    (c) => c.outpostInstanceId === outpostInstanceId && c.workspaceRoot === workspaceRoot,
+  );
+  if (!found) throw new AnimaError("NOT_FOUND", `There is no conversation to continue in ${workspaceRoot}.`);
+  return found;
+}
+
+/** The conversation that the flags name, or a new one, with the flags' settings. */
+export async function openConversation(client: Client, flags: ConversationFlags): Promise<api.ConversationSummary> {
+  const { mode, model, effort } = flags;
+  const settings = { mode: mode && api.apiEnum(mode), model, effort: effort && api.apiEnum(effort) };
+  if (!flags.resume && !flags.continue) {
+    const input = { ...(await locate(client, flags)), ...settings };
+    return (await client.habitat.request(api.CREATE_CONVERSATION, { input })).createConversation;
+  }
+  const conversation = await (flags.resume ? resume(client, flags.resume) : latest(client, flags));
+  if (mode || model || effort)
+    await client.habitat.request(api.CONFIGURE, { conversationId: conversation.id, ...settings });
+  return conversation;
+}

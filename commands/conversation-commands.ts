@@ -1,0 +1,122 @@
+import type { Command } from "../domain/conversation/decide.ts";
+import type { ApprovalDecision, Settings, Workspace } from "../domain/conversation/events.ts";
+import { openCall } from "../domain/conversation/state.ts";
+import { AnimaError } from "../domain/errors.ts";
+import { explainModelError } from "./agent/model-errors.ts";
+import { newId } from "./ids.ts";
+import type { Services } from "./services.ts";
+
+/** For the commands that need nothing but the decider. */
+export const execute = (services: Services, actor: string, id: string, command: Command): Promise<void> =>
+  services.conversations.use(id, (conversation) => conversation.execute(actor, command));
+
+async function assertModel({ models }: Services, name: string | null | undefined): Promise<void> {
+  if (name) await models.resolve(name, null).catch(explainModelError("BAD_INPUT"));
+}
+
+function onlyOutpost({ links }: Services): string {
+  const [only, other] = links.online();
+  if (only && !other) return only;
+  if (only) throw new AnimaError("BAD_INPUT", "Several outposts are attached: name one in outpostInstanceId.");
+  throw new AnimaError(
+    "OUTPOST_OFFLINE",
+    "No outpost is attached. Start anima-probe on the machine that has the code.",
+  );
+}
+
+/** The outpost checks the folder, and says what it really is. */
+export async function openWorkspace(services: Services, instanceId: string, root: string): Promise<Workspace> {
+  const { hostname, os } = await knownOutpost(services, instanceId);
+  return { ...(await services.links.request(instanceId, "openWorkspace", { root })), hostname, os };
+}
+
+const knownOutpost = (services: Services, instanceId: string) =>
+  services.outposts.use(instanceId, ({ isEmpty, state }) => {
+    if (isEmpty) throw new AnimaError("NOT_FOUND", `There is no outpost ${instanceId}.`);
+    return state;
+  });
+
+export interface NewConversation extends Partial<Settings> {
+  outpostInstanceId?: string | null;
+  workspaceRoot?: string | null;
+}
+
+export async function createConversation(services: Services, actor: string, input: NewConversation): Promise<string> {
+  const { workspaceRoot = null, mode = "ask", model = null, effort = null } = input;
+  await assertModel(services, model);
+  let outpostInstanceId = input.outpostInstanceId ?? null;
+  let workspace: Workspace | null = null;
+  if (workspaceRoot !== null) {
+    outpostInstanceId ??= onlyOutpost(services);
+    workspace = await openWorkspace(services, outpostInstanceId, workspaceRoot);
+  } else if (outpostInstanceId !== null) await knownOutpost(services, outpostInstanceId);
+  const id = newId();
+  await execute(services, actor, id, {
+    type: "Create",
+    platform: "coding",
+    outpostInstanceId,
+    workspace,
+    mode,
+    model,
+    effort,
+  });
+  return id;
+}
+
+export interface NewMessage {
+  text: string;
+  requestId?: string | null;
+  queue?: boolean;
+  unattended?: boolean;
+}
+
+export async function sendMessage(services: Services, actor: string, id: string, input: NewMessage): Promise<void> {
+  const { text, queue, unattended } = input;
+  const requestId = input.requestId ?? newId();
+  await services.conversations.use(id, async (conversation) => {
+    // A turn that is being cancelled would take the message and never answer it.
+    await conversation.until(() => !conversation.state.turn?.cancelling);
+    if (conversation.requestIds.has(requestId)) return;
+    conversation.execute(actor, {
+      type: "SendMessage",
+      message: { requestId, text },
+      turnId: newId(),
+      queue,
+      unattended,
+    });
+    services.turns.wake(id);
+  });
+}
+
+/** Resolves when the turn has ended. */
+export function cancelTurn(services: Services, actor: string, id: string, turnId?: string): Promise<void> {
+  return services.conversations.use(id, async (conversation) => {
+    conversation.execute(actor, { type: "CancelTurn", turnId });
+    services.turns.wake(id);
+    await conversation.until(() => !conversation.state.turn?.cancelling);
+  });
+}
+
+export function resolveApproval(
+  services: Services,
+  actor: string,
+  id: string,
+  answer: { callId: string; decision: ApprovalDecision; feedback?: string },
+): Promise<void> {
+  return services.conversations.use(id, async (conversation) => {
+    const { outpostInstanceId, workspace } = conversation.state;
+    const grants = openCall(conversation.state, answer.callId)?.approval?.grants ?? [];
+    // The grant comes first, so that the very next call benefits from it.
+    if (answer.decision === "always" && outpostInstanceId && workspace) {
+      await services.outposts.use(outpostInstanceId, (outpost) => {
+        for (const grant of grants) outpost.grant(actor, workspace.root, grant);
+      });
+    }
+    conversation.execute(actor, { type: "ResolveApproval", ...answer });
+  });
+}
+
+export async function changeSettings(services: Services, actor: string, id: string, settings: Partial<Settings>) {
+  await assertModel(services, settings.model);
+  await execute(services, actor, id, { type: "ChangeSettings", settings });
+}

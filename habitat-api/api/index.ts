@@ -1,0 +1,7 @@
+import { conversations } from "./conversations.ts";
+import { habitat } from "./habitat.ts";
+import { history } from "./history.ts";
+import { outposts } from "./outposts.ts";
+import type { ApiPart } from "./resolver.ts";
+
+export const API: ApiPart[] = [habitat, conversations, history, outposts];

@@ -1,0 +1,95 @@
+import { join } from "node:path";
+import { Agent } from "../commands/agent/agent.ts";
+import { createModels } from "../commands/agent/model/models.ts";
+import { Conversation } from "../commands/conversation.ts";
+import { Outpost } from "../commands/outpost.ts";
+import { Registry } from "../commands/registry.ts";
+import type { Services } from "../commands/services.ts";
+import { acquireLock, type Lock } from "../deploy/home/lock.ts";
+import { privateFolder } from "../deploy/home/paths.ts";
+import { AnimaError, messageOf } from "../domain/errors.ts";
+import type { Storage } from "../events/storage.ts";
+import { openReadModels } from "../projections/read-models.ts";
+import { configReader, type HabitatConfig, openHomeStorage } from "./config.ts";
+import { OutpostGateway } from "./outpost-gateway.ts";
+import { Tokens } from "./tokens.ts";
+
+/** Everything but the HTTP server. */
+export interface Habitat extends Services {
+  id: string;
+  storage: Storage;
+  tokens: Tokens;
+  links: OutpostGateway;
+  config(): HabitatConfig;
+  /** Stops running turns, which the next start resumes. */
+  pause(): Promise<void>;
+  close(): Promise<void>;
+}
+
+/** SQLite serves one Habitat: two would both run every open turn. */
+export async function lockHome(home: string): Promise<Lock> {
+  const lock = await acquireLock(join(privateFolder(home), "habitat.lock"));
+  if ("release" in lock) return lock;
+  throw new AnimaError(
+    "CONFLICT",
+    `Another Habitat (pid ${lock.heldBy}) is already running on ${home}. Use it, stop it, or set ANIMA_HOME to another folder.`,
+  );
+}
+
+function report(error: unknown, doing: string): void {
+  const detail = error instanceof Error && !(error instanceof AnimaError) ? error.stack : messageOf(error);
+  console.error(`Failed while ${doing}: ${detail}`);
+}
+
+export async function openHabitat(home: string): Promise<Habitat> {
+  const config = configReader(home);
+  config();
+  const lock = await lockHome(home);
+  const storage = await openHomeStorage(home);
+  const { log, blobs } = storage;
+  const views = await openReadModels(storage);
+  const habitat: Habitat = {
+    id: String(await storage.settings.get("habitat_id")),
+    storage,
+    log,
+    blobs,
+    views,
+    config,
+    report,
+    tokens: new Tokens(storage.db),
+    conversations: new Registry((id) => new Conversation(log, id).load()),
+    outposts: new Registry((id) => new Outpost(log, id).load()),
+    models: createModels({ settings: async () => config(), env: process.env, loadBlob: (hash) => blobs.get(hash) }),
+    rules: () => config().permissions,
+    get links() {
+      return gateway;
+    },
+    get turns() {
+      return agent;
+    },
+    pause: () => agent.stop(),
+    async close() {
+      await agent.stop();
+      await markOutpostsAway(habitat).catch((error) => report(error, "stopping"));
+      await views.follower.close();
+      await storage.close();
+      lock.release();
+    },
+  };
+  const gateway: OutpostGateway = new OutpostGateway(habitat);
+  const agent: Agent = new Agent(habitat);
+  await markOutpostsAway(habitat).catch((error) => report(error, "starting"));
+  views.follower.follow((error) => report(error, "updating the read models"));
+  return habitat;
+}
+
+/** No link outlives the Habitat, though after a crash the log still says otherwise. */
+async function markOutpostsAway({ views, outposts }: Services): Promise<void> {
+  await views.follower.catchUp();
+  const attached = (await views.outposts.list()).filter(({ state }) => state.bootId);
+  await Promise.all(attached.map(({ id }) => outposts.use(id, (outpost) => outpost.detach())));
+}
+
+export async function resumeTurns({ views, turns }: Services): Promise<void> {
+  for (const id of await views.conversations.withOpenTurn()) turns.wake(id);
+}

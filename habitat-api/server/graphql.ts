@@ -1,0 +1,65 @@
+import websocket from "@fastify/websocket";
+import type { FastifyInstance } from "fastify";
+import { type GraphQLError, validate } from "graphql";
+import mercurius, { type IResolvers } from "mercurius";
+import type { WebSocket } from "ws";
+import { LIMITS } from "../../domain/limits.ts";
+import { API } from "../api/index.ts";
+import type { Caller } from "../api/resolver.ts";
+import type { Habitat } from "../habitat.ts";
+import { SocketWarden } from "./sockets.ts";
+
+export const errorBody = (code: string, message: string) => ({ errors: [{ message, extensions: { code } }] });
+
+const withCode = (error: GraphQLError) => ({ ...error, extensions: { code: "BAD_INPUT", ...error.extensions } });
+
+export async function serveGraphql(app: FastifyInstance, habitat: Habitat): Promise<void> {
+  const warden = new SocketWarden(habitat);
+  const callers = new WeakMap<object, Caller>();
+  app.addHook("preClose", async () => warden.close());
+  await app.register(websocket, { options: { maxPayload: LIMITS.socketMessageBytes } });
+  app.websocketServer.on("connection", (socket, request) => warden.watch(socket, request.socket));
+
+  // Browsers cannot set headers on a WebSocket, so its token comes with connection_init instead.
+  app.addHook("onRequest", async (request, reply) => {
+    if (request.routeOptions.url !== "/graphql" || (request.ws && request.method === "GET")) return;
+    const principal = await habitat.tokens.authenticate(request.headers.authorization);
+    if (!principal) {
+      const body = errorBody("UNAUTHENTICATED", "This needs a valid token: send Authorization: Bearer TOKEN.");
+      return reply.code(401).header("www-authenticate", "Bearer").send(body);
+    }
+    callers.set(request, { habitat, principal, peer: request });
+  });
+
+  const resolvers: Record<string, object> = {};
+  for (const part of API) {
+    for (const [type, fields] of Object.entries(part.resolvers)) resolvers[type] = { ...resolvers[type], ...fields };
+  }
+
+  await app.register(mercurius, {
+    schema: API.map(({ schema }) => schema),
+    resolvers: resolvers as IResolvers,
+    context: (request) => ({ caller: callers.get(request) }),
+    queryDepth: LIMITS.queryDepth,
+    graphql: { parseOptions: { maxTokens: LIMITS.queryTokens } },
+    csrfPrevention: true,
+    errorFormatter(execution, context) {
+      const { statusCode, response } = mercurius.defaultErrorFormatter(execution, context);
+      return { statusCode, response: { ...response, errors: response.errors?.map(withCode as never) } };
+    },
+    subscription: {
+      fullWsTransport: true,
+      // Mercurius calls this as a method of its connection, which is the only way to the socket from here.
+      async onConnect(this: { socket: WebSocket }, { payload }: { payload?: Record<string, unknown> }) {
+        const principal = await warden.signIn(this.socket, payload?.authorization ?? payload?.Authorization);
+        return principal ? { caller: { habitat, principal, peer: this.socket } satisfies Caller } : false;
+      },
+    },
+  });
+
+  // Mercurius validates queries and mutations, but not subscriptions.
+  app.graphql.addHook("preSubscriptionExecution", async (schema, document) => {
+    const [problem] = validate(schema, document);
+    if (problem) throw Object.assign(problem, withCode(problem));
+  });
+}

@@ -1,0 +1,52 @@
+import type { AddressInfo } from "node:net";
+import fastify, { type FastifyError } from "fastify";
+import { AnimaError, hasCode } from "../../domain/errors.ts";
+import { LIMITS } from "../../domain/limits.ts";
+import { publicUrlOf } from "../config.ts";
+import { type Habitat, resumeTurns } from "../habitat.ts";
+import { errorBody, serveGraphql } from "./graphql.ts";
+import { originProblem } from "./origin.ts";
+
+export interface Server {
+  /** How this machine reaches it. */
+  url: string;
+  close(): Promise<void>;
+}
+
+export async function startServer(habitat: Habitat, { host, port }: { host: string; port: number }): Promise<Server> {
+  const publicUrl = publicUrlOf(habitat.config());
+  const app = fastify({ bodyLimit: LIMITS.requestBytes, forceCloseConnections: true });
+  app.removeContentTypeParser("text/plain");
+  app.addHook("onRequest", async (request, reply) => {
+    reply.header("x-content-type-options", "nosniff");
+    const problem = originProblem(request.headers, host, publicUrl);
+    if (problem) return reply.code(403).send(errorBody("FORBIDDEN", problem));
+    if (Number(request.headers["content-length"]) > LIMITS.requestBytes) {
+      return reply.code(413).send(errorBody("BAD_INPUT", `A request may have ${LIMITS.requestBytes / 2 ** 20} MiB.`));
+    }
+  });
+  app.setErrorHandler((error: FastifyError, _, reply) => {
+    const status = error.statusCode ?? 500;
+    return reply.code(status).send(errorBody(status < 500 ? "BAD_INPUT" : "INTERNAL", error.message));
+  });
+  app.get("/healthz", async () => ({ ok: true }));
+  await serveGraphql(app, habitat);
+  try {
+    await app.listen({ host, port });
+  } catch (error) {
+    await app.close();
+    if (hasCode(error, "EADDRINUSE"))
+      throw new AnimaError("CONFLICT", `Port ${port} is in use. Choose another with --port.`);
+    throw error;
+  }
+  await resumeTurns(habitat);
+  const reachable = host === "0.0.0.0" || host === "::" ? "127.0.0.1" : host.includes(":") ? `[${host}]` : host;
+  return {
+    url: `http://${reachable}:${(app.server.address() as AddressInfo).port}`,
+    async close() {
+      await habitat.pause();
+      await app.close();
+      await habitat.close();
+    },
+  };
+}

@@ -1,0 +1,18 @@
+import type { Storage } from "../events/storage.ts";
+import { Conversations } from "./conversations.ts";
+import { Follower } from "./follower.ts";
+import { Messages } from "./messages.ts";
+import { Outposts } from "./outposts.ts";
+
+/** Raise this with any change to a projection's tables, or to a fold whose result they store. */
+const VERSION = 1;
+
+export async function openReadModels({ db, log }: Storage) {
+  const conversations = new Conversations(db);
+  const views = { conversations, messages: new Messages(db, log, conversations), outposts: new Outposts(db) };
+  const follower = new Follower(db, log, Object.values(views), VERSION);
+  await follower.open();
+  return { ...views, follower };
+}
+
+export type ReadModels = Awaited<ReturnType<typeof openReadModels>>;

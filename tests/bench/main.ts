@@ -1,0 +1,25 @@
+// `npm run bench [-- NAME...]` runs the named suites, or all of them.
+import { cpus, totalmem } from "node:os";
+import { setup } from "../support/build.ts";
+
+const SUITES = {
+  steps: () => import("./steps.ts"),
+};
+
+const names = process.argv.slice(2);
+const unknown = names.find((name) => !(name in SUITES));
+if (unknown) {
+  console.error(`There is no suite "${unknown}". The suites are: ${Object.keys(SUITES).join(", ")}.`);
+  process.exit(2);
+}
+
+console.log(`Node ${process.version}, ${cpus().length} × ${cpus()[0].model}, ${Math.round(totalmem() / 2 ** 30)} GiB`);
+const removeBuild = await setup();
+try {
+  for (const name of names.length > 0 ? names : Object.keys(SUITES)) {
+    console.log(`\n${name}`);
+    await (await SUITES[name]()).run();
+  }
+} finally {
+  await removeBuild();
+}

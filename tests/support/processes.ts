@@ -1,0 +1,58 @@
+import { spawn } from "node:child_process";
+import { EventEmitter, once } from "node:events";
+import { dirname } from "node:path";
+import { binary } from "./build.ts";
+
+/** Nothing of the developer's environment reaches the product but PATH. */
+export const cleanEnv = (home, extra = {}) => ({
+  PATH: `${dirname(process.execPath)}:${process.env.PATH}`,
+  HOME: home,
+  LANG: "C.UTF-8",
+  ...extra,
+});
+
+/** Starts one of Anima's binaries. `wrap` is a command to run it under, such as `prlimit`. */
+export function launch(name, args, { env, cwd, input, wrap = [] }) {
+  const [program, ...rest] = [...wrap, process.execPath, binary(name), ...args];
+  const child = spawn(program, rest, { env, cwd });
+  const changes = new EventEmitter().setMaxListeners(0);
+  const running = { pid: child.pid, child, stdout: "", stderr: "", code: undefined };
+  for (const stream of ["stdout", "stderr"]) {
+    child[stream].setEncoding("utf8").on("data", (text) => {
+      running[stream] += text;
+      changes.emit("change");
+    });
+  }
+  child.stdin.on("error", () => {}).end(input);
+  const exited = once(child, "close").then(([code, signal]) => {
+    running.code = code ?? signal;
+    changes.emit("change");
+    return running;
+  });
+  return Object.assign(running, {
+    exited,
+    /** The first match in its output, past or future. */
+    async printed(pattern) {
+      for (;;) {
+        const match = pattern.exec(running.stdout) ?? pattern.exec(running.stderr);
+        if (match) return match;
+        if (running.code !== undefined) {
+          throw new Error(`${name} exited with ${running.code} before ${pattern}:\n${running.stdout}${running.stderr}`);
+        }
+        await once(changes, "change");
+      }
+    },
+    stop(signal = "SIGTERM") {
+      child.kill(signal);
+      return exited;
+    },
+  });
+}
+
+export function isAlive(pid) {
+  try {
+    return process.kill(pid, 0);
+  } catch {
+    return false;
+  }
+}
