@@ -14,12 +14,10 @@ await runCli("anima", (cli) =>
       "up [dir]",
       "Start the Habitat and this machine's probe",
       (command) =>
-        command
-          .positional("dir", { type: "string", default: ".", describe: "The workspace to offer first" })
-          .options({
-            port,
-            open: { type: "boolean", default: true, describe: "Open the workbench; --no-open does not" },
-          }),
+        command.positional("dir", { type: "string", default: ".", describe: "The workspace to offer first" }).options({
+          port,
+          open: { type: "boolean", default: true, describe: "Open the workbench; --no-open does not" },
+        }),
       async (flags) => (await import("./cli/up.ts")).up(flags),
     )
     .command(

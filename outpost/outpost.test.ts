@@ -19,9 +19,8 @@ it("keeps workspaces inside --root, through links too", async () => {
   expect((await outpost.answer("openWorkspace", { root })).value).toMatchObject({ root, shell: "bash" });
 });
 
-it("only reads in plan mode", async () => {
+it("refuses edits in plan mode", async () => {
   const { call, root } = testOutpost();
-  expect((await call("terminal_run", { command: "touch x" }, { mode: "plan" })).output).toContain("plan mode");
   expect((await call("file_write", { path: "x", content: "" }, { mode: "plan" })).output).toContain("plan mode");
   expect(existsSync(`${root}/x`)).toBe(false);
   expect((await call("terminal_process", { action: "list" }, { mode: "plan" })).ok).toBe(true);

@@ -10,13 +10,13 @@ export async function serve(flags: { port?: number; host?: string }): Promise<{ 
   const habitat = await openHabitat(animaHome());
   const { host = "127.0.0.1", port = DEFAULT_PORT } = habitat.config();
   const server = await startServer(habitat, { host: flags.host ?? host, port: flags.port ?? port });
-  let stopping: Promise<void> | undefined;
-  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) {
-    process.on(signal, () => {
-      setTimeout(() => process.exit(1), STOP_PATIENCE_MS);
-      stopping ??= server.close().then(() => process.exit(0));
-    });
-  }
+  void new Promise((stop) => {
+    for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, stop);
+  }).then(async () => {
+    setTimeout(() => process.exit(1), STOP_PATIENCE_MS);
+    await server.close();
+    process.exit(0);
+  });
   console.log(`Habitat listening on ${server.url}`);
   // This also loads what the first turn would otherwise wait for.
   setImmediate(() => habitat.models.resolve(null, null).catch((error) => console.error(messageOf(error))));

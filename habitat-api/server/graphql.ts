@@ -1,4 +1,3 @@
-import websocket from "@fastify/websocket";
 import type { FastifyInstance } from "fastify";
 import { type GraphQLError, validate } from "graphql";
 import mercurius, { type IResolvers } from "mercurius";
@@ -17,7 +16,6 @@ export async function serveGraphql(app: FastifyInstance, habitat: Habitat): Prom
   const warden = new SocketWarden(habitat);
   const callers = new WeakMap<object, Caller>();
   app.addHook("preClose", async () => warden.close());
-  await app.register(websocket, { options: { maxPayload: LIMITS.socketMessageBytes } });
   app.websocketServer.on("connection", (socket, request) => warden.watch(socket, request.socket));
 
   // Browsers cannot set headers on a WebSocket, so its token comes with connection_init instead.
@@ -36,13 +34,13 @@ export async function serveGraphql(app: FastifyInstance, habitat: Habitat): Prom
     for (const [type, fields] of Object.entries(part.resolvers)) resolvers[type] = { ...resolvers[type], ...fields };
   }
 
+  // `csrfPrevention` stays off: it refuses WebSocket upgrades, and no other site can send the token anyway.
   await app.register(mercurius, {
     schema: API.map(({ schema }) => schema),
     resolvers: resolvers as IResolvers,
     context: (request) => ({ caller: callers.get(request) }),
     queryDepth: LIMITS.queryDepth,
     graphql: { parseOptions: { maxTokens: LIMITS.queryTokens } },
-    csrfPrevention: true,
     errorFormatter(execution, context) {
       const { statusCode, response } = mercurius.defaultErrorFormatter(execution, context);
       return { statusCode, response: { ...response, errors: response.errors?.map(withCode as never) } };

@@ -1,4 +1,5 @@
 import type { AddressInfo } from "node:net";
+import websocket from "@fastify/websocket";
 import fastify, { type FastifyError } from "fastify";
 import { AnimaError, hasCode } from "../../domain/errors.ts";
 import { LIMITS } from "../../domain/limits.ts";
@@ -17,6 +18,8 @@ export async function startServer(habitat: Habitat, { host, port }: { host: stri
   const publicUrl = publicUrlOf(habitat.config());
   const app = fastify({ bodyLimit: LIMITS.requestBytes, forceCloseConnections: true });
   app.removeContentTypeParser("text/plain");
+  // Before any hook that may refuse an upgrade: the plugin closes only the refused sockets that it has seen.
+  await app.register(websocket, { options: { maxPayload: LIMITS.socketMessageBytes } });
   app.addHook("onRequest", async (request, reply) => {
     reply.header("x-content-type-options", "nosniff");
     const problem = originProblem(request.headers, host, publicUrl);

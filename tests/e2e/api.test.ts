@@ -17,7 +17,10 @@ beforeAll(async () => {
   folder = stack.folder({ "a.txt": "hello\n", ".env": "KEY=1" });
   conversation = await stack.converse(folder, { mode: "ASK" });
 });
-afterAll(() => stack.close());
+afterAll(async () => {
+  await stack.close();
+  expect(stack.habitat.code, "a refused request must not hold up a clean stop").toBe(0);
+});
 
 async function post(headers = {}, body = JSON.stringify({ query: "{ outposts { online } }" })) {
   const all = { "content-type": "application/json", authorization: `Bearer ${stack.token}`, ...headers };

@@ -235,7 +235,7 @@ describe("the user, during a turn", () => {
 describe("a conversation", () => {
   it("gets its title from the model without holding up the turn", async ({ onTestFinished }) => {
     const { aside } = stack.model;
-    onTestFinished(() => void (stack.model.aside = aside));
+    onTestFinished(() => void Object.assign(stack.model, { aside }));
     const { hold, open: release } = gate();
     stack.model.aside = () => ({ text: '**Title:** "Fix the adder."\nMore', hold });
     const conversation = await open();

@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { mkdirSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -56,6 +57,7 @@ export async function createSandbox({ model: modelOptions, env: extraEnv } = {})
 export async function startStack({ probe = true, habitatEnv, ...options } = {}) {
   const sandbox = await createSandbox(options);
   const closing = new AbortController();
+  setMaxListeners(0, closing.signal);
   const stack = {
     ...sandbox,
     url: undefined,
