@@ -34,6 +34,10 @@ export interface EventLog {
    * Throws CONFLICT when the stream has moved on, BAD_INPUT past `LIMITS.appendBytes`, else STORAGE_ERROR.
    */
   append<E extends AnyEvent>(stream: string, expected: Head, events: NewEvent<E>[]): Promise<StoredEvent<E>[]>;
+  /** Stores a whole stream that is chained already, as it is, all or none. Throws CONFLICT if the stream exists. */
+  restore(stream: string, events: AsyncIterable<StoredEvent[]> | Iterable<StoredEvent[]>): Promise<void>;
+  /** Appends `tombstone`, then erases every event before it, and the blobs that no other stream refers to. */
+  erase(stream: string, expected: Head, tombstone: NewEvent): Promise<void>;
   read(stream: string, range: ReadRange): Promise<StoredEvent[]>;
   /** The events at these positions, in stream order. */
   readAt(stream: string, positions: number[]): Promise<StoredEvent[]>;
@@ -51,6 +55,8 @@ export interface EventLog {
 /** Large content, stored once under its SHA-256 and kept while any stream refers to it. */
 export interface BlobStore {
   put(stream: string, bytes: Uint8Array): Promise<string>;
+  /** Makes `stream` refer to stored blobs too. */
+  link(stream: string, hashes: Iterable<string>): Promise<void>;
   get(hash: string): Promise<Buffer | undefined>;
 }
 

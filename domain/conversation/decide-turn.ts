@@ -56,7 +56,8 @@ export interface Ending {
 export function endTurn(state: ConversationState, { outcome, error, nextTurnId }: Ending): ConversationEvent[] {
   const { turn } = state;
   if (!turn) return [];
-  if (outcome === "completed" && (turn.owesAnswer || turn.requesting || turn.calls.length > 0)) return [];
+  if (outcome === "completed" && (turn.owesAnswer || turn.requesting || turn.compaction || turn.calls.length > 0))
+    return [];
   const events: ConversationEvent[] = [];
   if (turn.requesting) {
     const data = outcome === "cancelled" ? { reason: "Stopped.", kept: true as const } : { reason: error ?? "Failed." };

@@ -13,6 +13,7 @@ export type Command =
   | { type: "ResolveApproval"; callId: string; decision: ApprovalDecision; feedback?: string }
   | { type: "AnswerQuestion"; callId: string; answer: string }
   | { type: "ChangeSettings"; settings: Partial<Settings> }
+  | { type: "Compact"; turnId: string; focus?: string }
   | { type: "SetTitle"; title: string }
   | { type: "Archive"; archived: boolean };
 
@@ -65,7 +66,18 @@ export function decide(state: ConversationState, command: Command): Outcome {
         return reject("BAD_INPUT", `An answer may have ${LIMITS.toolOutputBytes / 1024} KiB. Send more as a message.`);
       }
       return accept(completed(command.callId, true, command.answer));
+    case "Compact": {
+      const focus = clip(command.focus?.trim() ?? "", 2000);
+      const requested: ConversationEvent = {
+        type: "CompactionRequested",
+        data: { cause: "user", ...(focus && { focus }) },
+      };
+      if (state.turn) return state.turn.compaction ? accept() : accept(requested);
+      return accept({ type: "TurnStarted", data: { turnId: command.turnId, onlyToCompact: true } }, requested);
+    }
     case "ChangeSettings": {
+      if ((command.settings.spendingCap ?? 1) <= 0)
+        return reject("BAD_INPUT", "A spending cap is more than 0, or null.");
       const changed = Object.entries(command.settings).filter(
         ([key, value]) => value !== undefined && state[key as keyof Settings] !== value,
       );

@@ -22,6 +22,20 @@ export interface Settings {
   /** `null` follows the Habitat's default. */
   model: string | null;
   effort: Effort | null;
+  /** US dollars. No request is made once the conversation has cost this much. */
+  spendingCap?: number | null;
+}
+
+/** The project that a conversation belongs to. */
+export interface WorldRef {
+  id: string;
+  stableKey: string;
+}
+
+/** `positions` are those of the results whose edits were concerned. */
+interface EditsMoved {
+  positions: number[];
+  paths: string[];
 }
 
 export interface UserMessage {
@@ -55,7 +69,16 @@ export interface ConversationEventData {
   TitleSet: { title: string; usage?: Usage };
   ConversationArchived: { archived: boolean };
   /** The tombstone: all that stays of a deleted conversation. */
-  ConversationDeleted: Record<string, never>;
+  ConversationDeleted: { previousHash: string };
+  /** Every event before this one is a copy, at the same position, from the conversation `from`. */
+  ConversationForked: { from: string; pos: number; outpostInstanceId: string | null; workspace: Workspace | null };
+  /** The message at `toPos`, and all after it, leave the transcript and the model's history. */
+  Rewound: { toPos: number };
+  EditsReverted: EditsMoved;
+  EditsRestored: EditsMoved;
+  CompactionRequested: { cause: "user" | "size" | "overflow"; focus?: string };
+  /** In requests, `summary` replaces the messages before the one at `keepFromPos`, or all of them. */
+  Compacted: { summary: string; keepFromPos: number | null; usage: Usage; contextUsed: number };
 
   /** The model sees it in the next request, in this turn or the one that starts with it. */
   MessageSent: UserMessage;
@@ -63,7 +86,7 @@ export interface ConversationEventData {
   MessageQueued: UserMessage;
   MessageUnqueued: { requestId: string };
   /** In an `unattended` turn there is nobody to ask, so approvals are denied and questions go unanswered. */
-  TurnStarted: { turnId: string; unattended?: true };
+  TurnStarted: { turnId: string; unattended?: true; onlyToCompact?: true };
   CancelRequested: { turnId: string };
   TurnEnded: { turnId: string; outcome: TurnOutcome; error?: string; usage: Usage };
   OutpostAwaited: Record<string, never>;

@@ -2,6 +2,8 @@ import type { AssistantPart, HistoryMessage, ModelRequest, ModelTarget } from ".
 import type { ConversationEventData, PartLayout, RecordedEvent } from "./events.ts";
 
 type ToolMessage = Extract<HistoryMessage, { role: "tool" }>;
+type UserMessage = Extract<HistoryMessage, { role: "user" }>;
+const isFromUser = (message: HistoryMessage): message is UserMessage => message.role === "user" && !message.notice;
 type Call = ConversationEventData["ToolCallRequested"];
 
 /** An answer whose calls, or their results, are still arriving. */
@@ -19,14 +21,28 @@ export class History {
   target: ModelTarget | undefined;
   /** Changes whenever `request()` would. */
   revision = 0;
+  /** Compacted ones too, since a rewind can bring them back. */
   #messages: HistoryMessage[] = [];
+  /** Each stands in for the first `count` messages. */
+  #summaries: { message: HistoryMessage; count: number }[] = [];
   /** Messages that arrived during a step; they follow its results. */
   #inbox: HistoryMessage[] = [];
   #streamed = { text: "", reasoning: "" };
   #step: Step | undefined;
 
+  /** The part of `messages` that the model has seen or written, which is what a compaction may replace. */
+  get settled(): readonly HistoryMessage[] {
+    const summary = this.#summaries.at(-1);
+    return summary ? [summary.message, ...this.#messages.slice(summary.count)] : this.#messages;
+  }
+
   get messages(): readonly HistoryMessage[] {
-    return this.#inbox.length > 0 ? [...this.#messages, ...this.#inbox] : this.#messages;
+    return this.#inbox.length > 0 ? [...this.settled, ...this.#inbox] : this.settled;
+  }
+
+  /** The last thing that the user wrote, compacted or not. */
+  get lastUserMessage(): UserMessage | undefined {
+    return this.#inbox.findLast(isFromUser) ?? this.#messages.findLast(isFromUser);
   }
 
   request(): ModelRequest {
@@ -52,6 +68,22 @@ export class History {
         if (event.data.audience === "user") return;
         this.#inbox.push({ role: "user", pos, text: `<notice>${event.data.text}</notice>`, notice: true });
         break;
+      case "Compacted": {
+        const kept = this.#messages.findLastIndex((message) => message.pos === event.data.keepFromPos);
+        const message = { role: "user", pos, text: event.data.summary, notice: true } as const;
+        this.#summaries.push({ message, count: kept < 0 ? this.#messages.length : kept });
+        break;
+      }
+      case "Rewound": {
+        const { toPos } = event.data;
+        // Results stay or go with the answer that asked for them.
+        const stays = (message: HistoryMessage, index: number, all: HistoryMessage[]) =>
+          (message.role === "tool" ? (all[index - 1] ?? message) : message).pos < toPos;
+        this.#messages = this.#messages.filter(stays);
+        this.#inbox = this.#inbox.filter(stays);
+        this.#summaries = this.#summaries.filter(({ message }) => message.pos < toPos);
+        break;
+      }
       case "ReasoningDropped":
         this.#messages = this.#messages.map(withoutReasoning);
         break;

@@ -1,6 +1,6 @@
 import { addUsage, type ModelTarget, NO_USAGE, type Usage } from "../model/types.ts";
 import type { Todo } from "../tools/session.ts";
-import type { Approval, RecordedEvent, Settings, UserMessage, Workspace } from "./events.ts";
+import type { Approval, RecordedEvent, Settings, UserMessage, Workspace, WorldRef } from "./events.ts";
 
 export type Status = "IDLE" | "RUNNING" | "AWAITING_APPROVAL" | "AWAITING_ANSWER" | "AWAITING_OUTPOST";
 
@@ -30,6 +30,9 @@ export interface Turn {
   calls: OpenCall[];
   awaitingOutpost: boolean;
   cancelling: boolean;
+  compaction?: { cause: string; focus?: string };
+  /** Since the model last answered. */
+  compactions: number;
   usage: Usage;
 }
 
@@ -45,6 +48,8 @@ export interface ConversationState extends Settings {
   activeAt: string;
   outpostInstanceId: string | null;
   workspace: Workspace | null;
+  world: WorldRef | null;
+  forkedFrom: { id: string; pos: number } | null;
   title: string | null;
   archived: boolean;
   deleted: boolean;
@@ -68,6 +73,8 @@ export const NO_CONVERSATION: ConversationState = {
   mode: "ask",
   model: null,
   effort: null,
+  world: null,
+  forkedFrom: null,
   title: null,
   archived: false,
   deleted: false,
@@ -107,6 +114,16 @@ function change(state: ConversationState, event: RecordedEvent): Partial<Convers
       return { title: event.data.title, usage: addUsage(state.usage, event.data.usage ?? NO_USAGE) };
     case "ConversationDeleted":
       return { ...NO_CONVERSATION, deleted: true };
+    case "ConversationForked": {
+      const { from, pos, ...place } = event.data;
+      // What the copied events cost was spent by the original.
+      const fresh = { usage: NO_USAGE, queue: [], archived: false, createdAt: event.at, activeAt: event.at };
+      return { ...place, ...fresh, forkedFrom: { id: from, pos } };
+    }
+    case "Rewound":
+      return { todos: [], queue: [], contextUsed: 0, activeAt: event.at };
+    case "Compacted":
+      return { usage: addUsage(state.usage, event.data.usage), contextUsed: event.data.contextUsed };
     case "MessageQueued":
       return { queue: [...state.queue, event.data] };
     case "MessageSent":
@@ -118,7 +135,8 @@ function change(state: ConversationState, event: RecordedEvent): Partial<Convers
           id: event.data.turnId,
           unattended: event.data.unattended ?? false,
           requesting: false,
-          owesAnswer: true,
+          owesAnswer: !event.data.onlyToCompact,
+          compactions: 0,
           calls: [],
           awaitingOutpost: false,
           cancelling: false,
@@ -157,7 +175,15 @@ function turnChange(turn: Turn, event: RecordedEvent): Partial<Turn> | undefined
     case "ModelAbandoned":
       return { requesting: false, owesAnswer: true };
     case "ModelResponded":
-      return { requesting: false, usage: addUsage(turn.usage, event.data.usage) };
+      return { requesting: false, compactions: 0, usage: addUsage(turn.usage, event.data.usage) };
+    case "CompactionRequested":
+      return { compaction: event.data };
+    case "Compacted":
+      return {
+        compaction: undefined,
+        compactions: turn.compactions + 1,
+        usage: addUsage(turn.usage, event.data.usage),
+      };
     case "ToolCallRequested":
       return { calls: [...turn.calls, { ...event.data, approved: [], streamed: 0 }], owesAnswer: true };
     case "ApprovalRequested": {

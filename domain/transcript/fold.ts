@@ -5,6 +5,11 @@ import { describeCall } from "./plain-text.ts";
 /** No item stays open across this many later ones, so a search for one need not look further back. */
 const OPEN_WINDOW = 2000;
 
+const COMPACTED = "Earlier messages were summarised for the model. They all stay here.";
+
+const listed = (paths: string[]): string =>
+  paths.slice(0, 8).join(", ") + (paths.length > 8 ? ` and ${paths.length - 8} more` : "");
+
 /**
  * The one transcript fold. It changes the array but never an item, so views can compare items by identity.
  * `items` may be any tail of the transcript: an event for an item that is not there, or has already seen it, is skipped.
@@ -93,6 +98,21 @@ export function foldEvent(items: Item[], event: RecordedEvent): void {
       else if (last?.role === "assistant") items[items.length - 1] = { ...last, turnUsage: usage, rev: pos };
       break;
     }
+    case "Compacted":
+      items.push({ ...base, role: "notice", level: "info", text: COMPACTED, detail: event.data.summary });
+      break;
+    case "ConversationForked":
+      notice("info", `Forked from conversation ${event.data.from} at event ${event.data.pos}.`);
+      break;
+    case "EditsReverted":
+      notice("info", `Undid the edits to ${listed(event.data.paths)}. What commands did is not undone.`);
+      break;
+    case "EditsRestored":
+      notice("info", `Redid the edits to ${listed(event.data.paths)}.`);
+      break;
+    case "Rewound":
+      items.length = items.findLastIndex((item) => item.pos < event.data.toPos) + 1;
+      break;
     case "ConversationDeleted":
       items.length = 0;
       break;

@@ -43,6 +43,8 @@ export interface ToolItem extends ItemBase {
 export interface NoticeItem extends ItemBase {
   role: "notice";
   level: "info" | "warning" | "error";
+  /** Shown on request, such as a compaction's summary. */
+  detail?: string;
 }
 
 export type Item = UserItem | AssistantItem | ToolItem | NoticeItem;

@@ -15,6 +15,7 @@ import {
 import { Watchers } from "../watchers.ts";
 import { storageError } from "./errors.ts";
 import { type EventRow, fromRow, insertEvents } from "./rows.ts";
+import { releaseBlobs } from "./sql-blobs.ts";
 
 interface Append {
   stream: string;
@@ -69,11 +70,39 @@ export class SqlEventLog implements EventLog {
         accepted.push(...sealed);
         heads.set(stream, pos + sealed.length);
       } else {
-        conflicts.set(append, new AnimaError("CONFLICT", `${stream} is at revision ${pos}, not ${expectedPos}.`));
+        conflicts.set(append, movedOn(stream, pos, expectedPos));
       }
     }
     await insertEvents(trx, accepted);
     return conflicts;
+  }
+
+  async restore(stream: string, batches: AsyncIterable<StoredEvent[]> | Iterable<StoredEvent[]>): Promise<void> {
+    // Gathered first: the source may be this same database, whose one connection the transaction would hold.
+    const sealed: Sealed[] = [];
+    for await (const events of batches)
+      for (const event of events) sealed.push({ event, json: JSON.stringify(event.data) });
+    await this.#rewrite(stream, 0, (trx) => insertEvents(trx, sealed));
+  }
+
+  async erase(stream: string, expected: Head, tombstone: NewEvent): Promise<void> {
+    await this.#rewrite(stream, expected.pos, async (trx) => {
+      // The tombstone goes in first, so that no follower's position is ever given to another event.
+      await insertEvents(trx, seal(stream, expected, [tombstone]));
+      await trx("events").where({ stream }).where("pos", "<=", expected.pos).delete();
+      await releaseBlobs(trx, stream);
+    });
+  }
+
+  async #rewrite(stream: string, expectedPos: number, work: (trx: Knex) => Promise<void>): Promise<void> {
+    await this.db
+      .transaction(async (trx) => {
+        const pos = await headPos(trx, stream);
+        if (pos !== expectedPos) throw movedOn(stream, pos, expectedPos);
+        await work(trx);
+      })
+      .catch((error) => Promise.reject(storageError(error)));
+    this.#watchers.notify(stream);
   }
 
   async read(stream: string, { afterPos = 0, toPos, limit, maxBytes }: ReadRange): Promise<StoredEvent[]> {
@@ -125,3 +154,6 @@ async function headPos(trx: Knex, stream: string): Promise<number> {
   ]);
   return row?.pos ?? 0;
 }
+
+const movedOn = (stream: string, pos: number, expectedPos: number): AnimaError =>
+  new AnimaError("CONFLICT", `${stream} is at revision ${pos}, not ${expectedPos}.`);
