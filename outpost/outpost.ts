@@ -54,6 +54,7 @@ export class Outpost {
   readonly #tools: ReadonlyMap<string, AnyRun>;
 
   readonly #requests: RequestHandlers = {
+    forgetConversation: ({ conversationId }) => this.#terminal.forget(conversationId).then(() => null),
     openWorkspace: async (params) => {
       const root = workspaceRoot(params.root, this.#home, this.#roots);
       return { root, isGitRepository: repositoryTop(root) !== undefined, shell: this.#terminal.shell.name };

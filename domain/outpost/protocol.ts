@@ -42,6 +42,8 @@ export interface WorkspaceInfo {
 
 /** Requests that are answered and forgotten: nothing of them is stored. */
 export interface OutpostRequests {
+  /** Ends a deleted conversation's commands, and removes what the outpost keeps of their output. */
+  forgetConversation: { params: { conversationId: string }; reply: null };
   /** Checks that the folder exists and may be a workspace. `~` is the outpost's home folder. */
   openWorkspace: { params: { root: string }; reply: WorkspaceInfo };
   /** Runs a read-only tool for a person, with `data`. Secrets are refused outside `auto`. */

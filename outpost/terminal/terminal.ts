@@ -97,11 +97,20 @@ export class Terminal {
   /** Ends every command, and starts no more. */
   async close(): Promise<void> {
     this.#closed = true;
-    await Promise.all([...this.#commands.values()].map((command) => command.end()));
-    for (const command of this.#commands.values()) this.#drop(command);
+    await this.#discard([...this.#commands.values()]);
   }
 
-  #of({ conversationId }: ToolContext): Command[] {
+  /** Ends one conversation's commands, and removes their output. */
+  forget(conversationId: string): Promise<void> {
+    return this.#discard(this.#of({ conversationId }));
+  }
+
+  async #discard(commands: Command[]): Promise<void> {
+    await Promise.all(commands.map((command) => command.end()));
+    for (const command of commands) this.#drop(command);
+  }
+
+  #of({ conversationId }: Pick<ToolContext, "conversationId">): Command[] {
     return [...this.#commands.values()].filter(({ options }) => options.conversationId === conversationId);
   }
 
