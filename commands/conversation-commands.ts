@@ -1,6 +1,6 @@
 import type { Command } from "../domain/conversation/decide.ts";
-import type { ApprovalDecision, Settings, Workspace } from "../domain/conversation/events.ts";
-import { openCall } from "../domain/conversation/state.ts";
+import type { ApprovalDecision, Settings } from "../domain/conversation/events.ts";
+import { type ConversationState, openCall } from "../domain/conversation/state.ts";
 import { AnimaError } from "../domain/errors.ts";
 import { explainModelError } from "./agent/model-errors.ts";
 import { newId } from "./ids.ts";
@@ -24,42 +24,35 @@ function onlyOutpost({ links }: Services): string {
   );
 }
 
-/** The outpost checks the folder, and says what it really is. */
-export async function openWorkspace(services: Services, instanceId: string, root: string): Promise<Workspace> {
-  const { hostname, os } = await knownOutpost(services, instanceId);
-  return { ...(await services.links.request(instanceId, "openWorkspace", { root })), hostname, os };
-}
-
-const knownOutpost = (services: Services, instanceId: string) =>
-  services.outposts.use(instanceId, ({ isEmpty, state }) => {
-    if (isEmpty) throw new AnimaError("NOT_FOUND", `There is no outpost ${instanceId}.`);
-    return state;
-  });
-
-export interface NewConversation extends Partial<Settings> {
+export interface PlaceInput {
   outpostInstanceId?: string | null;
   workspaceRoot?: string | null;
 }
 
-export async function createConversation(services: Services, actor: string, input: NewConversation): Promise<string> {
-  const { workspaceRoot = null, mode = "ask", model = null, effort = null } = input;
-  await assertModel(services, model);
-  let outpostInstanceId = input.outpostInstanceId ?? null;
-  let workspace: Workspace | null = null;
-  if (workspaceRoot !== null) {
-    outpostInstanceId ??= onlyOutpost(services);
-    workspace = await openWorkspace(services, outpostInstanceId, workspaceRoot);
-  } else if (outpostInstanceId !== null) await knownOutpost(services, outpostInstanceId);
-  const id = newId();
-  await execute(services, actor, id, {
-    type: "Create",
-    platform: "coding",
-    outpostInstanceId,
-    workspace,
-    mode,
-    model,
-    effort,
+export type Place = Pick<ConversationState, "outpostInstanceId" | "workspace">;
+
+/** The outpost checks the folder, and says what it really is. */
+export async function choosePlace(services: Services, input: PlaceInput): Promise<Place> {
+  const root = input.workspaceRoot ?? null;
+  const outpostInstanceId = input.outpostInstanceId ?? (root === null ? null : onlyOutpost(services));
+  if (outpostInstanceId === null) return { outpostInstanceId, workspace: null };
+  const { hostname, os } = await services.outposts.use(outpostInstanceId, ({ isEmpty, state }) => {
+    if (isEmpty) throw new AnimaError("NOT_FOUND", `There is no outpost ${outpostInstanceId}.`);
+    return state;
   });
+  if (root === null) return { outpostInstanceId, workspace: null };
+  const opened = await services.links.request(outpostInstanceId, "openWorkspace", { root });
+  return { outpostInstanceId, workspace: { ...opened, hostname, os } };
+}
+
+export interface NewConversation extends Partial<Settings>, PlaceInput {}
+
+export async function createConversation(services: Services, actor: string, input: NewConversation): Promise<string> {
+  const { mode = "ask", model = null, effort = null } = input;
+  await assertModel(services, model);
+  const place = await choosePlace(services, input);
+  const id = newId();
+  await execute(services, actor, id, { type: "Create", platform: "coding", ...place, mode, model, effort });
   return id;
 }
 

@@ -39,6 +39,8 @@ export interface Services {
   links: OutpostLinks;
   turns: Turns;
   models: Models;
+  /** Runs an erasure, then clears its traces from the disk. */
+  scrubber: { after(erase: () => Promise<void>): Promise<void> };
   rules(): PermissionRules;
   /** For a failure that no client is waiting to hear of. */
   report(error: unknown, doing: string): void;

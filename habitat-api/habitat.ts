@@ -8,6 +8,7 @@ import type { Services } from "../commands/services.ts";
 import { acquireLock, type Lock } from "../deploy/home/lock.ts";
 import { privateFolder } from "../deploy/home/paths.ts";
 import { AnimaError, messageOf } from "../domain/errors.ts";
+import { Scrubber } from "../events/sql/scrubber.ts";
 import type { Storage } from "../events/storage.ts";
 import { openReadModels } from "../projections/read-models.ts";
 import { configReader, type HabitatConfig, openHomeStorage } from "./config.ts";
@@ -36,6 +37,8 @@ export async function lockHome(home: string): Promise<Lock> {
   );
 }
 
+const QUIET_MS = 5000;
+
 function report(error: unknown, doing: string): void {
   const detail = error instanceof Error && !(error instanceof AnimaError) ? error.stack : messageOf(error);
   console.error(`Failed while ${doing}: ${detail}`);
@@ -48,6 +51,16 @@ export async function openHabitat(home: string): Promise<Habitat> {
   const storage = await openHomeStorage(home);
   const { log, blobs } = storage;
   const views = await openReadModels(storage);
+  let lastAppend = 0;
+  log.watch(null, () => {
+    lastAppend = Date.now();
+  });
+  const scrubber = new Scrubber(storage.db, storage.settings, {
+    catchUp: () => views.follower.catchUp(),
+    isQuiet: () => Date.now() - lastAppend > QUIET_MS,
+    onError: (error) => report(error, "clearing deleted content from the disk"),
+  });
+  await scrubber.resume();
   const habitat: Habitat = {
     id: String(await storage.settings.get("habitat_id")),
     storage,
@@ -55,6 +68,7 @@ export async function openHabitat(home: string): Promise<Habitat> {
     blobs,
     views,
     config,
+    scrubber,
     report,
     tokens: new Tokens(storage.db),
     conversations: new Registry((id) => new Conversation(log, id).load()),
@@ -69,6 +83,7 @@ export async function openHabitat(home: string): Promise<Habitat> {
     },
     pause: () => agent.stop(),
     async close() {
+      scrubber.close();
       await agent.stop();
       await markOutpostsAway(habitat).catch((error) => report(error, "stopping"));
       await views.follower.close();

@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import { Coalescer } from "../../domain/coalesce.ts";
 import { AGENT } from "../../domain/event.ts";
@@ -6,8 +5,9 @@ import { clip } from "../../domain/text.ts";
 import type { Conversation } from "../conversation.ts";
 import type { Services } from "../services.ts";
 import { answerEvents } from "./answer.ts";
+import { isNearlyFull, MAX_COMPACTIONS } from "./compaction.ts";
 import { ModelError } from "./model/port.ts";
-import { retryDelay } from "./model-errors.ts";
+import { withRetries } from "./model-errors.ts";
 import { offeredTools, specOf, systemPrompt } from "./prompt.ts";
 
 /** The history changed between building a request and recording it, so the record would not rebuild it. */
@@ -26,6 +26,8 @@ async function prepare({ models }: Services, conversation: Conversation): Promis
 
 async function attempt(services: Services, conversation: Conversation, signal: AbortSignal): Promise<void> {
   await prepare(services, conversation);
+  if (isNearlyFull(conversation))
+    return conversation.record(AGENT, { type: "CompactionRequested", data: { cause: "size" } });
   const { history } = conversation;
   const { revision } = history;
   const request = history.request();
@@ -54,22 +56,34 @@ async function attempt(services: Services, conversation: Conversation, signal: A
   conversation.record(AGENT, ...answerEvents(answer));
 }
 
-/** Gets one answer from the model, with the only retries that Anima makes. Throws when the turn cannot go on. */
+/**
+ * Gets one answer from the model, or records what must happen first and returns without one. Throws when the turn
+ * cannot go on.
+ */
 export async function takeStep(services: Services, conversation: Conversation, signal: AbortSignal): Promise<void> {
-  let droppedReasoning = false;
-  for (let failures = 0; ; ) {
-    try {
-      return await attempt(services, conversation, signal);
-    } catch (error) {
-      if (error instanceof Outdated) continue;
-      if (signal.aborted || !(error instanceof ModelError)) throw error;
-      const drop: boolean = error.failure === "signature" && !droppedReasoning;
-      const retryInMs = drop ? 0 : retryDelay(error, ++failures);
-      if (retryInMs === undefined) throw error;
-      conversation.record(AGENT, { type: "ModelAbandoned", data: { reason: clip(error.message, 2000), retryInMs } });
-      if (drop) conversation.record(AGENT, { type: "ReasoningDropped", data: {} });
-      droppedReasoning ||= drop;
-      await sleep(retryInMs, undefined, { signal });
+  const abandon = (reason: string, retryInMs: number) =>
+    conversation.record(AGENT, { type: "ModelAbandoned", data: { reason: clip(reason, 2000), retryInMs } });
+  try {
+    await withRetries(
+      () => attempt(services, conversation, signal),
+      signal,
+      ({ message }, waitMs) => abandon(message, waitMs),
+    );
+  } catch (error) {
+    if (error instanceof Outdated) return;
+    if (signal.aborted || !(error instanceof ModelError)) throw error;
+    if (error.failure === "signature" && conversation.history.hasReasoning) {
+      abandon(error.message, 0);
+      conversation.record(AGENT, { type: "ReasoningDropped", data: {} });
+    } else if (error.failure !== "overflow") throw error;
+    else if ((conversation.state.turn?.compactions ?? 0) < MAX_COMPACTIONS) {
+      abandon("The conversation no longer fits the model's context window, and will be summarised.", 0);
+      conversation.record(AGENT, { type: "CompactionRequested", data: { cause: "overflow" } });
+    } else {
+      throw new ModelError(
+        "fatal",
+        `The request is too large even after compacting. Choose a model with a larger context window. ${error.message}`,
+      );
     }
   }
 }

@@ -2,13 +2,16 @@ import { setMaxListeners } from "node:events";
 import { endTurn } from "../../domain/conversation/decide-turn.ts";
 import type { TurnOutcome } from "../../domain/conversation/events.ts";
 import { PAUSE_AFTER_REPEATS, repeats, WARN_AFTER_REPEATS } from "../../domain/conversation/loops.ts";
+import type { ConversationState } from "../../domain/conversation/state.ts";
 import { AnimaError, messageOf } from "../../domain/errors.ts";
 import { AGENT } from "../../domain/event.ts";
 import { clip } from "../../domain/text.ts";
+import { formatCost } from "../../domain/transcript/plain-text.ts";
 import type { Conversation } from "../conversation.ts";
 import { newId } from "../ids.ts";
 import type { Services } from "../services.ts";
 import { runNextCalls } from "./calls.ts";
+import { compact } from "./compaction.ts";
 import { recallCalls } from "./delivery.ts";
 import { ModelError } from "./model/port.ts";
 import { takeStep } from "./step.ts";
@@ -45,7 +48,9 @@ export async function runTurn(services: Services, conversation: Conversation, st
         } else if (turn.requesting) {
           conversation.record(AGENT, { type: "ModelAbandoned", data: { reason: RESTARTED, retryInMs: 0 } });
         } else if (turn.calls.length > 0) await runNextCalls(services, conversation, signal);
+        else if (turn.compaction) await compact(services, conversation, signal);
         else if (!turn.owesAnswer) end("completed");
+        else if (overspent(conversation.state)) end("failed", overspent(conversation.state));
         else if (isStuck(conversation)) end("failed", LOOP_PAUSE);
         else await takeStep(services, conversation, signal);
       } catch (error) {
@@ -59,6 +64,14 @@ export async function runTurn(services: Services, conversation: Conversation, st
     stopping.removeEventListener("abort", abort);
     abort();
   }
+}
+
+function overspent({ spendingCap, usage: { cost } }: ConversationState): string | undefined {
+  if (!spendingCap || (cost !== null && cost < spendingCap)) return undefined;
+  const cap = `spending cap of ${formatCost(spendingCap)}`;
+  return cost === null
+    ? `The cost of this conversation is unknown, so its ${cap} cannot be kept. Remove the cap, or set the model's price and fork.`
+    : `This conversation has cost ${formatCost(cost)}, which reaches its ${cap}. Raise or remove the cap to go on.`;
 }
 
 function isStuck(conversation: Conversation): boolean {

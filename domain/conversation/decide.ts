@@ -73,7 +73,10 @@ export function decide(state: ConversationState, command: Command): Outcome {
         data: { cause: "user", ...(focus && { focus }) },
       };
       if (state.turn) return state.turn.compaction ? accept() : accept(requested);
-      return accept({ type: "TurnStarted", data: { turnId: command.turnId, onlyToCompact: true } }, requested);
+      return accept<ConversationEvent>(
+        { type: "TurnStarted", data: { turnId: command.turnId, onlyToCompact: true } },
+        requested,
+      );
     }
     case "ChangeSettings": {
       if ((command.settings.spendingCap ?? 1) <= 0)

@@ -40,6 +40,12 @@ export class History {
     return this.#inbox.length > 0 ? [...this.settled, ...this.#inbox] : this.settled;
   }
 
+  get hasReasoning(): boolean {
+    return this.settled.some(
+      (message) => message.role === "assistant" && message.parts.some((part) => part.type === "reasoning" || part.meta),
+    );
+  }
+
   /** The last thing that the user wrote, compacted or not. */
   get lastUserMessage(): UserMessage | undefined {
     return this.#inbox.findLast(isFromUser) ?? this.#messages.findLast(isFromUser);

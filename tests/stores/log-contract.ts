@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { chainHash } from "../../events/hash-chain.ts";
+import { chainHash, seal } from "../../events/hash-chain.ts";
 import { EMPTY_HEAD, readStream } from "../../events/log.ts";
 import { tail } from "../../events/tail.ts";
 
@@ -95,6 +95,29 @@ export function logContract(name, storage) {
       const waiting = next();
       stop.abort();
       expect(await waiting).toBeUndefined();
+    });
+
+    it("restores a stream verbatim, once", async () => {
+      const { log, stream } = fresh();
+      const events = seal(stream, EMPTY_HEAD, [note("a"), note("b")]).map(({ event }) => event);
+      await log.restore(stream, [events]);
+      expect(await log.read(stream, { limit: 10 })).toEqual(events);
+      await expect(log.restore(stream, [events])).rejects.toMatchObject({ code: "CONFLICT" });
+    });
+
+    it("erases a stream to its tombstone, with the blobs that only it had", async () => {
+      const { log, blobs, stream } = fresh();
+      const [first, last] = await log.append(stream, EMPTY_HEAD, [note("a"), note("b")]);
+      const [own, shared] = [
+        await blobs.put(stream, Buffer.from(stream)),
+        await blobs.put(stream, Buffer.from(`${stream}!`)),
+      ];
+      await blobs.link(`${stream}-fork`, [shared]);
+      await expect(log.erase(stream, first, note("", "Gone"))).rejects.toMatchObject({ code: "CONFLICT" });
+      await log.erase(stream, last, note("", "Gone"));
+      expect(await log.read(stream, { limit: 10 })).toMatchObject([{ pos: 3, type: "Gone" }]);
+      expect([await blobs.get(own), await blobs.get(shared)]).toEqual([undefined, Buffer.from(`${stream}!`)]);
+      await expect(log.append(stream, first, [note("stale")])).rejects.toMatchObject({ code: "CONFLICT" });
     });
 
     it("stores a blob once under its hash", async () => {

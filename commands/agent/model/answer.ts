@@ -1,9 +1,9 @@
 import { LIMITS } from "../../../domain/limits.ts";
-import type { FinishReason, HistoryMessage, ModelRequest } from "../../../domain/model/types.ts";
+import type { FinishReason, ModelRequest } from "../../../domain/model/types.ts";
 import { costOf, type TokenCounts } from "./catalogue.ts";
-import { perMessage } from "./history.ts";
 import { type AnswerPart, type ModelAnswer, ModelError, type StreamOptions } from "./port.ts";
 import type { Profile } from "./providers.ts";
+import { promptTokens, sum, tokensIn } from "./tokens.ts";
 
 export type TextPart = Exclude<AnswerPart, { type: "call" }>;
 export type CallPart = Extract<AnswerPart, { type: "call" }>;
@@ -34,23 +34,6 @@ export class Draft {
     }
   }
 }
-
-const BYTES_PER_TOKEN = 4;
-const sum = <T>(items: readonly T[], size: (item: T) => number) => items.reduce((total, item) => total + size(item), 0);
-const tokensIn = (text: string) => Math.ceil(Buffer.byteLength(text) / BYTES_PER_TOKEN);
-
-/** Leaves out images and reasoning, which may or may not count: the estimate errs low. */
-const messageTokens = perMessage((message: HistoryMessage, _: null): number => {
-  if (message.role === "user") return tokensIn(message.text);
-  if (message.role === "tool") return sum(message.results, ({ output }) => tokensIn(output));
-  return sum(message.parts, (part) => {
-    if (part.type === "call") return tokensIn(part.name + JSON.stringify(part.args));
-    return part.type === "text" ? tokensIn(part.text) : 0;
-  });
-});
-
-const promptTokens = ({ system, tools, messages }: ModelRequest) =>
-  tokensIn(system + JSON.stringify(tools)) + sum(messages, (message) => messageTokens(message, null));
 
 /** The estimate is rough, so only a wide gap counts; and no server has a window under 1,000 tokens. */
 function cutWarning(request: ModelRequest, counted: number): string | undefined {
