@@ -1,18 +1,25 @@
 import { type Command, decide } from "../domain/conversation/decide.ts";
+import { EditLedger } from "../domain/conversation/edit-ledger.ts";
 import type { ConversationEvent, RecordedEvent } from "../domain/conversation/events.ts";
 import { History } from "../domain/conversation/history.ts";
 import { type ConversationState, evolve, NO_CONVERSATION } from "../domain/conversation/state.ts";
+import { AnimaError } from "../domain/errors.ts";
 import { streamName } from "../domain/event.ts";
 import type { EventLog } from "../events/log.ts";
 import { Aggregate } from "./aggregate.ts";
 
+const undoing = () =>
+  new AnimaError("CONFLICT", "An undo, redo or rewind is under way. Try again when it has finished.");
+
 export class Conversation extends Aggregate<ConversationEvent> {
   state: ConversationState = NO_CONVERSATION;
   readonly history = new History();
+  readonly ledger = new EditLedger();
   /** Of every message ever sent or queued, so that a repeated request changes nothing. */
   readonly requestIds = new Set<string>();
   /** Calls closed with an unknown outcome, whose true result may still arrive. */
   readonly interrupted = new Set<string>();
+  #undoing = false;
 
   constructor(
     log: EventLog,
@@ -25,9 +32,26 @@ export class Conversation extends Aggregate<ConversationEvent> {
     this.decide(actor, decide(this.state, command));
   }
 
+  override record(actor: string, ...events: ConversationEvent[]): void {
+    if (this.#undoing && events.some(({ type }) => type === "TurnStarted")) throw undoing();
+    super.record(actor, ...events);
+  }
+
+  /** Until `work` is over, a turn is refused, and so is other work of this kind. */
+  async withoutTurns(work: () => Promise<void>): Promise<void> {
+    if (this.#undoing) throw undoing();
+    this.#undoing = true;
+    try {
+      await work();
+    } finally {
+      this.#undoing = false;
+    }
+  }
+
   protected apply(event: RecordedEvent): void {
     this.state = evolve(this.state, event);
     this.history.apply(event);
+    this.ledger.apply(event);
     if (event.type === "MessageSent" || event.type === "MessageQueued") this.requestIds.add(event.data.requestId);
     else if (event.type === "ToolCallCompleted" && event.data.interrupted) this.interrupted.add(event.data.callId);
     else if (event.type === "LateResultReceived") this.interrupted.delete(event.data.callId);

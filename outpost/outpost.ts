@@ -59,6 +59,11 @@ export class Outpost {
       const root = workspaceRoot(params.root, this.#home, this.#roots);
       return { root, isGitRepository: repositoryTop(root) !== undefined, shell: this.#terminal.shell.name };
     },
+    stageBytes: async (params) => (await import("./files/revert.ts")).stageBytes(params),
+    revertFiles: async (params) => {
+      const root = workspaceRoot(params.workspaceRoot, this.#home, this.#roots);
+      return (await import("./files/revert.ts")).revertFiles({ root, home: this.#home }, params);
+    },
     exec: async ({ workspaceRoot, name, args, mode }) => {
       if (!BROWSING_TOOLS.has(name)) throw new AnimaError("FORBIDDEN", `${name} is not a tool for browsing.`);
       const controls = { signal: AbortSignal.timeout(EXEC_TIMEOUT_MS), onOutput() {} };

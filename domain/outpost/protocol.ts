@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Mode } from "../conversation/events.ts";
 import type { ErrorCode } from "../errors.ts";
-import type { ToolResult } from "../tools/result.ts";
+import type { FileEdit, ToolResult } from "../tools/result.ts";
 
 const callRef = z.object({ conversationId: z.string(), callId: z.string() });
 export type CallRef = z.infer<typeof callRef>;
@@ -40,6 +40,11 @@ export interface WorkspaceInfo {
   shell: string;
 }
 
+/** An edit to make, as part of an undo or a redo. Its bytes travel ahead of it. */
+export type RevertStep =
+  | Extract<FileEdit, { kind: "move" }>
+  | Pick<Extract<FileEdit, { kind: "content" }>, "kind" | "path" | "before" | "after" | "at" | "mode" | "symlink">;
+
 /** Requests that are answered and forgotten: nothing of them is stored. */
 export interface OutpostRequests {
   /** Ends a deleted conversation's commands, and removes what the outpost keeps of their output. */
@@ -48,6 +53,13 @@ export interface OutpostRequests {
   openWorkspace: { params: { root: string }; reply: WorkspaceInfo };
   /** Runs a read-only tool for a person, with `data`. Secrets are refused outside `auto`. */
   exec: { params: { workspaceRoot: string; name: string; args: unknown; mode: Mode }; reply: ToolResult };
+  /** Holds, for a short while, what the steps of a `revertFiles` insert in place of `cut` bytes. Pieces add up. */
+  stageBytes: { params: { upload: string; pieces: { step: number; cut: number; base64: string }[] }; reply: null };
+  /** Takes all steps or none; without `upload`, only checks. A repeat has the same `key`, and is harmless. */
+  revertFiles: {
+    params: { workspaceRoot: string; steps: RevertStep[]; key: string; upload?: string };
+    reply: { conflicts: string[] };
+  };
 }
 export type RequestMethod = keyof OutpostRequests;
 export type RequestParams<M extends RequestMethod> = OutpostRequests[M]["params"];

@@ -4,5 +4,7 @@ import { history } from "./history.ts";
 import { lifecycle } from "./lifecycle.ts";
 import { outposts } from "./outposts.ts";
 import type { ApiPart } from "./resolver.ts";
+import { transfer } from "./transfer.ts";
+import { undo } from "./undo.ts";
 
-export const API: ApiPart[] = [habitat, conversations, history, lifecycle, outposts];
+export const API: ApiPart[] = [habitat, conversations, history, lifecycle, outposts, transfer, undo];

@@ -1,0 +1,126 @@
+import { readdirSync, rmdirSync } from "node:fs";
+import { join } from "node:path";
+import { AnimaError, messageOf } from "../../domain/errors.ts";
+import type { RequestParams, RequestReply, RevertStep } from "../../domain/outpost/protocol.ts";
+import { entryAt, homeTest, isWithin, type ResolvedPath, relativeTo, resolvePath } from "../sandbox.ts";
+import { commitContent, commitMove, exclusively, readEntry, sha256 } from "./commit.ts";
+import { checkSteps, opposite } from "./revert-check.ts";
+
+interface Place {
+  root: string;
+  home: string;
+}
+
+/** Replaces `cut` bytes by `parts`. */
+interface Splice {
+  cut: number;
+  parts: Buffer[];
+}
+
+const STAGED_MS = 120_000;
+const staged = new Map<string, { splices: Map<number, Splice>; expiry: NodeJS.Timeout }>();
+/** The `key` of the last request that was carried out in each workspace. */
+const finished = new Map<string, string>();
+
+export function stageBytes({ upload, pieces }: RequestParams<"stageBytes">): null {
+  const held = staged.get(upload) ?? {
+    splices: new Map<number, Splice>(),
+    expiry: setTimeout(() => staged.delete(upload), STAGED_MS).unref(),
+  };
+  staged.set(upload, held);
+  held.expiry.refresh();
+  for (const { step, cut, base64 } of pieces) {
+    const parts = held.splices.get(step)?.parts ?? [];
+    held.splices.set(step, { cut, parts: [...parts, Buffer.from(base64, "base64")] });
+  }
+  return null;
+}
+
+function takeStaged(upload: string): Map<number, Splice> {
+  const held = staged.get(upload);
+  clearTimeout(held?.expiry);
+  staged.delete(upload);
+  return held?.splices ?? new Map();
+}
+
+/** Goes by the names alone, because a step's folders may be elsewhere until the steps before it are taken. */
+function touchedBy(steps: RevertStep[], place: Place): ResolvedPath[] {
+  const inHome = homeTest(place);
+  return [...new Set(steps.flatMap((step) => (step.kind === "move" ? [step.path, step.to] : step.path)))].map(
+    (path) => {
+      const absolute = join(place.root, path);
+      const plain = isWithin(place.root, absolute) && relativeTo(place.root, absolute) === path;
+      if (plain && !inHome(absolute) && !isWithin(absolute, place.home) && path !== ".")
+        return { absolute, relative: path };
+      throw new AnimaError("FORBIDDEN", `${path} is outside the workspace, or is Anima's own data.`);
+    },
+  );
+}
+
+/** `rmdir` refuses whatever holds a file. */
+function removeEmptyFolders(absolute: string): void {
+  if (!entryAt(absolute)?.isDirectory()) return;
+  for (const name of readdirSync(absolute)) removeEmptyFolders(join(absolute, name));
+  rmdirSync(absolute);
+}
+
+/** Returns the splice with which the opposite step takes this one back. */
+async function take(place: Place, step: RevertStep, splice: Splice | undefined): Promise<Splice | undefined> {
+  // The user asked for this, and it only repeats or reverses what was allowed before.
+  const resolve = (path: string) =>
+    resolvePath({ ...place, mode: "auto", approved: [] }, join(place.root, path), "write", { follow: false });
+  const file = resolve(step.path);
+  if (step.kind === "move") {
+    const to = resolve(step.to);
+    if (entryAt(to.absolute)?.ino !== entryAt(file.absolute)?.ino) removeEmptyFolders(to.absolute);
+    commitMove(file, to);
+    return undefined;
+  }
+  if (!splice) throw new Error("its content did not arrive");
+  if (step.before === null) removeEmptyFolders(file.absolute);
+  const { at, mode, symlink } = step;
+  const before = readEntry(file, symlink);
+  const old = before ?? Buffer.alloc(0);
+  const inserted = Buffer.concat(splice.parts);
+  const after =
+    step.after === null ? null : Buffer.concat([old.subarray(0, at), inserted, old.subarray(at + splice.cut)]);
+  if (sha256(before) !== step.before || sha256(after) !== step.after)
+    throw new Error("it is not as the log describes it");
+  await commitContent(file, { before, after, mode, symlink }, new AbortController().signal);
+  return { cut: inserted.length, parts: [Buffer.from(old.subarray(at, at + splice.cut))] };
+}
+
+async function takeAll(place: Place, steps: RevertStep[], done: number, splices: Map<number, Splice>): Promise<void> {
+  const wayBack: [RevertStep, Splice | undefined][] = [];
+  for (const [index, step] of steps.entries()) {
+    if (index < done) continue;
+    try {
+      wayBack.push([opposite(step), await take(place, step, splices.get(index))]);
+      splices.delete(index);
+    } catch (error) {
+      const problem = `${step.path} could not be changed: ${messageOf(error)}.`;
+      try {
+        for (const [back, splice] of wayBack.reverse()) await take(place, back, splice);
+      } catch {
+        throw new AnimaError("CONFLICT", `${problem} Some files were changed: fix that and repeat the request.`);
+      }
+      throw new AnimaError("CONFLICT", `${problem} Nothing was changed.`);
+    }
+  }
+}
+
+/** Takes all of the steps or none. Without `upload`, it only says what is in the way. */
+export function revertFiles(
+  place: Place,
+  { steps, key, upload }: RequestParams<"revertFiles">,
+): Promise<RequestReply<"revertFiles">> {
+  const splices = upload === undefined ? undefined : takeStaged(upload);
+  return exclusively(touchedBy(steps, place), async () => {
+    const { done, conflicts } = checkSteps(place.root, steps, finished.get(place.root) === key);
+    if (splices && conflicts.length === 0) {
+      await takeAll(place, steps, done, splices);
+      finished.set(place.root, key);
+    }
+    return { conflicts };
+  });
+}
