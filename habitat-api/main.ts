@@ -1,4 +1,5 @@
 import { checkPort, runCli } from "../deploy/home/cli.ts";
+import { operatorCommands } from "./cli/operator.ts";
 import { tokenCommands } from "./cli/token.ts";
 
 const port = {
@@ -8,7 +9,7 @@ const port = {
   describe: "Default 2658; 0 takes a free one",
 } as const;
 
-await runCli("anima", (cli) =>
+await runCli("anima", (cli) => {
   cli
     .command(
       "up [dir]",
@@ -27,5 +28,6 @@ await runCli("anima", (cli) =>
         command.options({ port, host: { type: "string", requiresArg: true, describe: "Default 127.0.0.1" } }),
       async (flags) => void (await (await import("./cli/serve.ts")).serve(flags)),
     )
-    .command("token", "Create, list and revoke tokens", tokenCommands),
-);
+    .command("token", "Create, list and revoke tokens", tokenCommands);
+  return operatorCommands(cli);
+});

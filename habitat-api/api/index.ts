@@ -1,3 +1,4 @@
+import { audit } from "./audit.ts";
 import { conversations } from "./conversations.ts";
 import { habitat } from "./habitat.ts";
 import { history } from "./history.ts";
@@ -7,4 +8,4 @@ import type { ApiPart } from "./resolver.ts";
 import { transfer } from "./transfer.ts";
 import { undo } from "./undo.ts";
 
-export const API: ApiPart[] = [habitat, conversations, history, lifecycle, outposts, transfer, undo];
+export const API: ApiPart[] = [habitat, audit, conversations, history, lifecycle, outposts, transfer, undo];

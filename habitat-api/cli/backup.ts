@@ -1,0 +1,32 @@
+import { randomUUID } from "node:crypto";
+import { closeSync, fsyncSync, lstatSync, openSync, renameSync, rmSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import { privateFolder } from "../../deploy/home/paths.ts";
+import { AnimaError } from "../../domain/errors.ts";
+import { storageError } from "../../events/sql/errors.ts";
+import { withExistingStorage } from "./existing-home.ts";
+
+function assertFree(target: string): void {
+  if (!lstatSync(target, { throwIfNoEntry: false })) return;
+  throw new AnimaError("CONFLICT", `${target} already exists. Name a new file: a backup never replaces anything.`);
+}
+
+export const backup = ({ path }: { path: string }) =>
+  withExistingStorage(async ({ db }) => {
+    const target = resolve(path);
+    assertFree(target);
+    privateFolder(dirname(target));
+    // Only a finished copy gets the name. SQLite fills an empty file, which so is private from its first byte.
+    const partial = `${target}.${randomUUID()}.partial`;
+    const descriptor = openSync(partial, "wx", 0o600);
+    try {
+      await db.raw("vacuum into ?", [partial]).catch((error) => Promise.reject(storageError(error)));
+      fsyncSync(descriptor);
+      assertFree(target);
+      renameSync(partial, target);
+    } finally {
+      closeSync(descriptor);
+      rmSync(partial, { force: true });
+    }
+    console.log(`Backed up to ${target}. Keep it private: it holds every conversation and the stored settings.`);
+  });

@@ -1,0 +1,15 @@
+import { existsSync } from "node:fs";
+import { animaHome } from "../../deploy/home/paths.ts";
+import { AnimaError } from "../../domain/errors.ts";
+import type { Storage } from "../../events/storage.ts";
+import { databaseFile, withStorage } from "../config.ts";
+
+/** Opening storage creates it, which would make a mistyped ANIMA_HOME look like a sound, empty Habitat. */
+export function existingHome(): string {
+  const home = animaHome();
+  if (existsSync(databaseFile(home))) return home;
+  throw new AnimaError("NOT_FOUND", `There is no Habitat in ${home}. Check ANIMA_HOME, or start one with "anima up".`);
+}
+
+export const withExistingStorage = <T>(work: (storage: Storage) => Promise<T>): Promise<T> =>
+  withStorage(existingHome(), work);

@@ -1,0 +1,28 @@
+import type { Knex } from "knex";
+import { streamName } from "../../domain/event.ts";
+import { plainText } from "../../domain/text.ts";
+import { verifyLog } from "../../events/verify.ts";
+import { Conversations } from "../../projections/conversations.ts";
+import { withExistingStorage } from "./existing-home.ts";
+import { counted } from "./print.ts";
+
+/** Read as they stand: opening the read models might reset them, and they are the witness here. */
+async function positionsReached(db: Knex): Promise<Map<string, number>> {
+  const conversations = new Conversations(db);
+  const [table = ""] = conversations.tables;
+  const reached = new Map<string, number>();
+  const ids: string[] = (await db.schema.hasTable(table)) ? await db(table).pluck("id") : [];
+  for (const id of ids) reached.set(streamName("conversation", id), (await conversations.get(id))?.state.headPos ?? 0);
+  return reached;
+}
+
+export const verify = () =>
+  withExistingStorage(async (storage) => {
+    const { events, streams, faults } = await verifyLog(storage, await positionsReached(storage.db));
+    if (faults.length === 0) {
+      console.log(`Verified ${counted(events, "event")} in ${counted(streams, "stream")}: all are intact.`);
+      return;
+    }
+    console.error(plainText(`${faults.join("\n")}\nThe log is damaged. Keep a copy of it, then restore a backup.`));
+    process.exitCode = 1;
+  });
