@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { z } from "zod";
 import { blobsOf } from "../../domain/conversation/blobs.ts";
 import { endTurn } from "../../domain/conversation/decide-turn.ts";
 import type { ConversationEvent } from "../../domain/conversation/events.ts";
@@ -38,6 +39,9 @@ function parseJson(line: string): unknown {
   }
 }
 
+/** The parts of the state that the read models keep in typed columns. */
+const columns = z.object({ platform: z.string(), archived: z.boolean(), title: z.string().nullable() });
+
 /** Anyone can compute hashes, and an event that a fold cannot take would stop the read models of every conversation. */
 function foldAll(events: Archive["events"]): ConversationState {
   let state = NO_CONVERSATION;
@@ -49,6 +53,7 @@ function foldAll(events: Archive["events"]): ConversationState {
       history.apply(event);
       foldEvent(items, event);
       blobsOf(event);
+      columns.parse(state);
     } catch {
       refuse(fault(event.stream, event.pos, `is not a valid ${event.type} event`));
     }
