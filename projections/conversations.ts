@@ -11,8 +11,20 @@ export interface ConversationView {
   state: ConversationState;
 }
 
-const TABLE = "view_conversations";
-const COLUMNS = ["id", "platform", "archived", "running", "active_at", "state"];
+export interface ListFilter {
+  platform: string;
+  archived: boolean;
+  limit?: number;
+}
+
+export const CONVERSATIONS = "view_conversations";
+const COLUMNS = ["id", "platform", "archived", "running", "active_at", "world_id", "outpost_id", "head_pos", "state"];
+
+function toRow(id: string, state: ConversationState): Knex.Value[] {
+  const { platform, archived, turn, activeAt, world, outpostInstanceId, headPos } = state;
+  const place = [world?.id ?? null, outpostInstanceId];
+  return [id, platform, archived, turn !== null, activeAt, ...place, headPos, JSON.stringify(state)];
+}
 
 /** What a list shows. Streamed text changes none of it, and so wakes no list. */
 const listed = (state: ConversationState): string =>
@@ -27,53 +39,70 @@ const listed = (state: ConversationState): string =>
   ]);
 
 export class Conversations implements Projection {
-  readonly tables = [TABLE];
+  readonly tables = [CONVERSATIONS];
   readonly changes = new Feed<ConversationView>(({ id }) => id);
+  /** Reading and parsing states is most of a list's cost, so each is kept until its row has moved on. */
+  readonly #listed = new Map<string, ConversationState>();
 
   constructor(private readonly db: Knex) {}
 
   async create(db: Knex): Promise<void> {
-    await db.schema.createTable(TABLE, (table) => {
+    await db.schema.createTable(CONVERSATIONS, (table) => {
       table.text("id").primary();
       table.text("platform").notNullable();
       table.boolean("archived").notNullable();
       table.boolean("running").notNullable().index();
       table.text("active_at").notNullable();
+      table.text("world_id").index();
+      table.text("outpost_id").index();
+      table.integer("head_pos").notNullable();
       table.text("state").notNullable();
-      table.index(["platform", "archived", "active_at"]);
+      table.index(["platform", "archived", "active_at", "id", "head_pos"], `${CONVERSATIONS}_list`);
     });
   }
 
   async apply(trx: Knex, events: StoredEvent[]): Promise<() => void> {
     const groups = byStream<RecordedEvent>("conversation", events);
-    const states = await loadStates<ConversationState>(trx, TABLE, [...groups.keys()]);
+    const states = await loadStates<ConversationState>(trx, CONVERSATIONS, [...groups.keys()]);
     const changed: ConversationView[] = [];
     const rows: Knex.Value[][] = [];
     for (const [id, group] of groups) {
       const before = states.get(id) ?? NO_CONVERSATION;
       const state = group.reduce(evolve, before);
       if (listed(state) !== listed(before)) changed.push({ id, state });
-      if (state.deleted) await trx(TABLE).where({ id }).delete();
-      else rows.push([id, state.platform, state.archived, state.turn !== null, state.activeAt, JSON.stringify(state)]);
+      if (state.deleted) await trx(CONVERSATIONS).where({ id }).delete();
+      else rows.push(toRow(id, state));
     }
-    await upsertRows(trx, TABLE, COLUMNS, 1, rows);
-    return () => this.changes.publish(changed);
+    await upsertRows(trx, CONVERSATIONS, COLUMNS, 1, rows);
+    return () => {
+      for (const id of groups.keys()) this.#listed.delete(id);
+      this.changes.publish(changed);
+    };
   }
 
   async get(id: string, db = this.db): Promise<ConversationView | undefined> {
-    const state = (await loadStates<ConversationState>(db, TABLE, [id])).get(id);
+    const state = (await loadStates<ConversationState>(db, CONVERSATIONS, [id])).get(id);
     return state && { id, state };
   }
 
-  async list(filter: { platform: string; archived: boolean }): Promise<ConversationView[]> {
-    const rows: { id: string; state: string }[] = await this.db(TABLE)
-      .where(filter)
-      .orderBy("active_at", "desc")
-      .select("id", "state");
-    return rows.map(({ id, state }) => ({ id, state: JSON.parse(state) }));
+  /** Newest activity first. */
+  async list({ limit, ...filter }: ListFilter, among?: { has(id: string): boolean }): Promise<ConversationView[]> {
+    const query = this.db(CONVERSATIONS).where(filter).orderBy("active_at", "desc").select("id", "head_pos");
+    if (limit && !among) query.limit(limit);
+    const all: { id: string; head_pos: number }[] = await query;
+    const rows = all.filter(({ id }) => among?.has(id) ?? true).slice(0, limit);
+    const states = new Map(rows.map(({ id }) => [id, this.#listed.get(id)]));
+    const stale = rows.filter(({ id, head_pos }) => states.get(id)?.headPos !== head_pos).map(({ id }) => id);
+    for (const [id, state] of await loadStates<ConversationState>(this.db, CONVERSATIONS, stale)) {
+      states.set(id, state);
+      this.#listed.set(id, state);
+    }
+    const views: ConversationView[] = [];
+    for (const [id, state] of states) if (state) views.push({ id, state });
+    return views;
   }
 
   withOpenTurn(): Promise<string[]> {
-    return this.db(TABLE).where({ running: true }).pluck("id");
+    return this.db(CONVERSATIONS).where({ running: true }).pluck("id");
   }
 }

@@ -5,8 +5,9 @@ import { foldEvents } from "../domain/transcript/fold.ts";
 import { type Item, isOpen } from "../domain/transcript/items.ts";
 import type { EventLog, StoredEvent } from "../events/log.ts";
 import { upsertRows } from "../events/sql/rows.ts";
-import type { Conversations, ConversationView } from "./conversations.ts";
-import { byStream, type Projection } from "./projection.ts";
+import type { Conversations, ConversationView, ListFilter } from "./conversations.ts";
+import { byStream, loadInPlay, type Projection } from "./projection.ts";
+import { createSearch, findHits, SEARCH_TABLES, TITLE_POS, type TranscriptChange, updateSearch } from "./search.ts";
 
 export interface MessagePage {
   items: Item[];
@@ -16,16 +17,25 @@ export interface MessagePage {
   conversation: ConversationView;
 }
 
+export type FoundConversation = ConversationView & { snippet: string };
+
 const TABLE = "view_messages";
 const COLUMNS = ["conversation", "pos", "in_play", "item"];
+const PLACES_PER_QUERY = 64;
 
 /** A finished call's arguments and result are most of a conversation's bytes, so they are read from the log instead. */
 const slim = (item: Item): Item =>
   item.role === "tool" && item.state === "done" ? { ...item, args: undefined, result: undefined } : item;
 
-/** The transcript fold's items, by conversation and position. */
+/** The position from which an event empties the transcript. */
+const cutAt = (event: RecordedEvent): number =>
+  event.type === "Rewound" ? event.data.toPos : event.type === "ConversationDeleted" ? 0 : Infinity;
+
+const parseItem = (json: string): Item => JSON.parse(json);
+
+/** The transcript fold's items, by conversation and position, and the search index over them. */
 export class Messages implements Projection {
-  readonly tables = [TABLE];
+  readonly tables = [TABLE, ...SEARCH_TABLES];
 
   constructor(
     private readonly db: Knex,
@@ -43,28 +53,61 @@ export class Messages implements Projection {
       table.primary(["conversation", "pos"]);
     });
     await db.raw(`create index ${TABLE}_in_play on ${TABLE} (conversation, pos) where in_play`);
+    await createSearch(db);
   }
 
   async apply(trx: Knex, events: StoredEvent[]): Promise<undefined> {
     const groups = byStream<RecordedEvent>("conversation", events);
     if (groups.size === 0) return;
-    const tails = new Map([...groups.keys()].map((id) => [id, [] as Item[]]));
-    const stored: { conversation: string; item: string }[] = await trx(TABLE)
-      .whereIn("conversation", [...groups.keys()])
-      .whereRaw("in_play")
-      .orderBy(["conversation", "pos"])
-      .select("conversation", "item");
-    for (const { conversation, item } of stored) tails.get(conversation)?.push(JSON.parse(item));
-
+    const tails = await loadInPlay<Item>(trx, TABLE, [...groups.keys()]);
+    const changes: TranscriptChange[] = [];
     const rows: Knex.Value[][] = [];
-    for (const [conversation, group] of groups) {
-      if (group.at(-1)?.type === "ConversationDeleted") await trx(TABLE).where({ conversation }).delete();
-      const items = foldEvents(group, tails.get(conversation));
-      for (const item of items) {
-        rows.push([conversation, item.pos, isOpen(item) || item === items.at(-1), JSON.stringify(slim(item))]);
+    for (const [conversation, events] of groups) {
+      const tail = tails.get(conversation) ?? [];
+      const cut = events.reduce((lowest, event) => Math.min(lowest, cutAt(event)), Infinity);
+      const before = cut === Infinity ? tail : await this.#takeFrom(trx, conversation, cut, tail);
+      const after = foldEvents(events, [...before]);
+      for (const item of after) {
+        rows.push([conversation, item.pos, isOpen(item) || item === after.at(-1), JSON.stringify(slim(item))]);
       }
+      changes.push({ conversation, events, before, after });
     }
     await upsertRows(trx, TABLE, COLUMNS, 2, rows);
+    await updateSearch(trx, changes);
+  }
+
+  /** Deletes the rows from `pos` on. Gives `tail` with them, and with the item that becomes the last. */
+  async #takeFrom(trx: Knex, conversation: string, pos: number, tail: Item[]): Promise<Item[]> {
+    const where = (operator: string, bound: number) => trx(TABLE).where({ conversation }).where("pos", operator, bound);
+    const from: number = (await where("<", pos).max({ pos: "pos" }).first())?.pos ?? pos;
+    const taken: string[] = await where(">=", from).orderBy("pos").pluck("item");
+    await where(">=", pos).delete();
+    return [...tail.filter((item) => item.pos < from), ...taken.map(parseItem)];
+  }
+
+  /** The conversations that match `search`, in the list's order. */
+  async search(search: string, filter: ListFilter): Promise<FoundConversation[]> {
+    const hits = await findHits(this.db, search);
+    const views = hits.size > 0 ? await this.conversations.list(filter, hits) : [];
+    const quoted = await this.#textsAt(views.map(({ id }) => [id, hits.get(id)?.pos ?? TITLE_POS]));
+    return views.map((view) => {
+      const snippet = hits.get(view.id)?.snippetOf(quoted.get(view.id) ?? view.state.title ?? "") ?? "";
+      return { ...view, snippet };
+    });
+  }
+
+  /** One item's text for each conversation. */
+  async #textsAt(places: [conversation: string, pos: number][]): Promise<Map<string, string>> {
+    const texts = new Map<string, string>();
+    for (let start = 0; start < places.length; start += PLACES_PER_QUERY) {
+      const some = places.slice(start, start + PLACES_PER_QUERY);
+      const wanted = `(values ${some.map(() => "(?, cast(? as integer))").join(",")}) as wanted`;
+      const rows: { conversation: string; item: string }[] = await this.db(TABLE)
+        .joinRaw(`join ${wanted} on conversation = column1 and pos = column2`, some.flat())
+        .select("conversation", "item");
+      for (const { conversation, item } of rows) texts.set(conversation, parseItem(item).text);
+    }
+    return texts;
   }
 
   /** The last `limit` items before `beforePos`; `undefined` when there is no such conversation. */
@@ -79,10 +122,7 @@ export class Messages implements Projection {
       return [await this.conversations.get(conversation, trx), (await query.pluck("item")) as string[]] as const;
     });
     if (!view) return undefined;
-    const items = rows
-      .slice(0, limit)
-      .reverse()
-      .map((row): Item => JSON.parse(row));
+    const items = rows.slice(0, limit).reverse().map(parseItem);
     await this.#restoreCalls(conversation, items);
     const fromPos = items[0]?.pos ?? null;
     return { items, fromPos, hasMoreBefore: rows.length > limit, headPos: view.state.headPos, conversation: view };

@@ -23,10 +23,29 @@ export function byStream<E>(kind: StreamKind, events: StoredEvent[]): Map<string
   return groups;
 }
 
+/** Databases limit how many values a statement may have. */
+const IDS_PER_QUERY = 500;
+
 /** The JSON `state` column of these rows. */
 export async function loadStates<State>(db: Knex, table: string, ids: string[]): Promise<Map<string, State>> {
-  const rows: { id: string; state: string }[] = ids.length
-    ? await db(table).whereIn("id", ids).select("id", "state")
-    : [];
-  return new Map(rows.map(({ id, state }) => [id, JSON.parse(state)]));
+  const states = new Map<string, State>();
+  for (let start = 0; start < ids.length; start += IDS_PER_QUERY) {
+    const some = ids.slice(start, start + IDS_PER_QUERY);
+    const rows: { id: string; state: string }[] = await db(table).whereIn("id", some).select("id", "state");
+    for (const { id, state } of rows) states.set(id, JSON.parse(state));
+  }
+  return states;
+}
+
+/** The JSON `item` of each row that later events may change, by conversation and in order. */
+export async function loadInPlay<Item>(db: Knex, table: string, conversations: string[]): Promise<Map<string, Item[]>> {
+  const items = new Map(conversations.map((id) => [id, [] as Item[]]));
+  if (conversations.length === 0) return items;
+  const rows: { conversation: string; item: string }[] = await db(table)
+    .whereIn("conversation", conversations)
+    .whereRaw("in_play")
+    .orderBy(["conversation", "pos"])
+    .select("conversation", "item");
+  for (const { conversation, item } of rows) items.get(conversation)?.push(JSON.parse(item));
+  return items;
 }

@@ -1,15 +1,23 @@
 import type { Storage } from "../events/storage.ts";
+import { Audit } from "./audit.ts";
 import { Conversations } from "./conversations.ts";
 import { Follower } from "./follower.ts";
 import { Messages } from "./messages.ts";
 import { Outposts } from "./outposts.ts";
 
 /** Raise this with any change to a projection's tables, or to a fold whose result they store. */
-const VERSION = 1;
+const REVISION = 2;
+/** A text leaves the search index by being tokenised again, which only the same Unicode tables do in the same way. */
+const VERSION = REVISION * 1000 + Math.round(Number(process.versions.unicode) * 10);
 
 export async function openReadModels({ db, log }: Storage) {
   const conversations = new Conversations(db);
-  const views = { conversations, messages: new Messages(db, log, conversations), outposts: new Outposts(db) };
+  const views = {
+    conversations,
+    messages: new Messages(db, log, conversations),
+    outposts: new Outposts(db),
+    audit: new Audit(db),
+  };
   const follower = new Follower(db, log, Object.values(views), VERSION);
   await follower.open();
   return { ...views, follower };

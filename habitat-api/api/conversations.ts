@@ -6,7 +6,7 @@ import { AnimaError } from "../../domain/errors.ts";
 import type { Effort } from "../../domain/model/types.ts";
 import type { ConversationView } from "../../projections/conversations.ts";
 import schema from "./conversations.graphql";
-import { type ApiPart, type Caller, freshViews, operator, viewer } from "./resolver.ts";
+import { type ApiPart, type Caller, freshViews, inRange, operator, viewer } from "./resolver.ts";
 
 export interface InConversation {
   conversationId: string;
@@ -47,6 +47,13 @@ const settingsOf = ({ mode, model, effort }: SettingsArgs) => ({
   effort: lower<Effort>(effort),
 });
 
+interface ListArgs {
+  platform: string | null;
+  archived: boolean | null;
+  search?: string | null;
+  limit?: number | null;
+}
+
 const fromState =
   (read: (state: ConversationState) => unknown) =>
   ({ state }: ConversationView) =>
@@ -68,12 +75,15 @@ export const conversations: ApiPart = {
       workspaceRoot: fromState(({ workspace }) => workspace?.root),
     },
     Query: {
-      conversations: viewer(async (args: { platform: string | null; archived: boolean | null }, caller) =>
-        (await freshViews(caller)).conversations.list({
-          platform: args.platform ?? "coding",
-          archived: args.archived ?? false,
-        }),
-      ),
+      conversations: viewer(async ({ platform, archived, search, limit }: ListArgs, caller) => {
+        const filter = {
+          platform: platform ?? "coding",
+          archived: archived ?? false,
+          limit: inRange("limit", limit, 0, 1) || undefined,
+        };
+        const views = await freshViews(caller);
+        return search?.trim() ? views.messages.search(search, filter) : views.conversations.list(filter);
+      }),
       conversation: viewer(async ({ id }: { id: string }, caller) => (await freshViews(caller)).conversations.get(id)),
     },
     Mutation: {

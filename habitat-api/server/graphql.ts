@@ -1,11 +1,11 @@
 import type { FastifyInstance } from "fastify";
 import { type GraphQLError, validate } from "graphql";
 import mercurius, { type IResolvers } from "mercurius";
-import type { WebSocket } from "ws";
 import { LIMITS } from "../../domain/limits.ts";
 import { API } from "../api/index.ts";
 import type { Caller } from "../api/resolver.ts";
 import type { Habitat } from "../habitat.ts";
+import { checkOperations, type MercuriusConnection } from "./socket-operations.ts";
 import { SocketWarden } from "./sockets.ts";
 
 export const errorBody = (code: string, message: string) => ({ errors: [{ message, extensions: { code } }] });
@@ -39,6 +39,8 @@ export async function serveGraphql(app: FastifyInstance, habitat: Habitat): Prom
     schema: API.map(({ schema }) => schema),
     resolvers: resolvers as IResolvers,
     context: (request) => ({ caller: callers.get(request) }),
+    // A query that comes again is compiled, which makes long lists several times faster.
+    jit: 1,
     queryDepth: LIMITS.queryDepth,
     graphql: { parseOptions: { maxTokens: LIMITS.queryTokens } },
     errorFormatter(execution, context) {
@@ -48,9 +50,10 @@ export async function serveGraphql(app: FastifyInstance, habitat: Habitat): Prom
     subscription: {
       fullWsTransport: true,
       // Mercurius calls this as a method of its connection, which is the only way to the socket from here.
-      async onConnect(this: { socket: WebSocket }, { payload }: { payload?: Record<string, unknown> }) {
+      async onConnect(this: MercuriusConnection, { payload }: { payload?: Record<string, unknown> }) {
+        checkOperations(this);
         const principal = await warden.signIn(this.socket, payload?.authorization ?? payload?.Authorization);
-        return principal ? { caller: { habitat, principal, peer: this.socket } satisfies Caller } : false;
+        return principal ? { caller: { habitat, principal, peer: this.socket, overSocket: true } satisfies Caller } : false;
       },
     },
   });

@@ -4,6 +4,7 @@ import { setup } from "../support/build.ts";
 
 const SUITES = {
   steps: () => import("./steps.ts"),
+  sizes: () => import("./sizes.ts"),
 };
 
 const names = process.argv.slice(2);

@@ -1,0 +1,137 @@
+import type { RecordedEvent, StoredResult } from "../domain/conversation/events.ts";
+import { clip } from "../domain/text.ts";
+import { findTool } from "../domain/tools/catalogue.ts";
+import type { FileEdit } from "../domain/tools/result.ts";
+import { terminalProcess, terminalRun } from "../domain/tools/terminal.ts";
+import { webFetch } from "../domain/tools/web.ts";
+import { callSubject } from "../domain/transcript/plain-text.ts";
+
+export type AuditKind = "COMMAND" | "FILE" | "FETCH" | "READ" | "TOOL";
+type Outcome = "PENDING" | "RUNNING" | "SUCCEEDED" | "FAILED" | "INTERRUPTED" | "DENIED" | "NOT_RUN";
+
+interface FileChange {
+  path: string;
+  change: "CREATED" | "MODIFIED" | "DELETED" | "MOVED" | "REVERTED" | "RESTORED";
+  to?: string;
+}
+
+export interface AuditEntry {
+  pos: number;
+  at: string;
+  kind: AuditKind;
+  callId?: string;
+  tool: string;
+  subject: string;
+  outcome: Outcome;
+  allowedBy?: string;
+  deniedBy?: string;
+  reason?: string;
+  exitCode?: number;
+  files?: FileChange[];
+  /** A call that changes nothing. It is followed only in case it turns out to need approval. */
+  routine?: boolean;
+}
+
+/** An interrupted call may still report back. */
+export const mayChange = ({ outcome }: AuditEntry): boolean =>
+  outcome === "PENDING" || outcome === "RUNNING" || outcome === "INTERRUPTED";
+
+function describe(tool: string, args: unknown): Pick<AuditEntry, "kind" | "subject" | "routine"> {
+  const effect = findTool(tool)?.effect;
+  if (effect === "read") return { kind: "READ", subject: callSubject(args), routine: true };
+  if (effect === "edit") return { kind: "FILE", subject: callSubject(args) };
+  if (tool === terminalRun.name) return { kind: "COMMAND", subject: callSubject(args) };
+  if (tool === webFetch.name) return { kind: "FETCH", subject: callSubject(args) };
+  const kind = tool === terminalProcess.name ? "COMMAND" : "TOOL";
+  return { kind, subject: JSON.stringify(args ?? {}), routine: effect === "session" || undefined };
+}
+
+function fileChange(edit: FileEdit): FileChange {
+  if (edit.kind === "move") return { path: edit.path, change: "MOVED", to: edit.to };
+  return { path: edit.path, change: edit.before === null ? "CREATED" : edit.after === null ? "DELETED" : "MODIFIED" };
+}
+
+/** How the results begin that plan mode, a rule and an unattended turn give. No other event marks these denials. */
+const POLICY_DENIAL = /^(Plan mode is read-only|The user's rules forbid|Denied: this needs approval)/;
+
+function ending(entry: AuditEntry, result: StoredResult): Partial<AuditEntry> {
+  const { ok, output, exitCode, edits, interrupted } = result;
+  const facts = { exitCode, files: edits?.map(fileChange) };
+  if (interrupted) return { ...facts, outcome: "INTERRUPTED" };
+  if (ok) return { ...facts, outcome: "SUCCEEDED" };
+  if (exitCode !== undefined) return { ...facts, outcome: "FAILED" };
+  const reason = clip(output, 300);
+  if (entry.deniedBy) return { outcome: "DENIED", allowedBy: undefined, reason };
+  // Once a command has been dispatched, the output may be its own, and must not be able to pass it off as denied.
+  if (POLICY_DENIAL.test(output) && (entry.outcome === "PENDING" || entry.kind !== "COMMAND")) {
+    return { outcome: "DENIED", deniedBy: "policy", allowedBy: undefined, reason, routine: undefined };
+  }
+  return { ...facts, outcome: entry.outcome === "PENDING" ? "NOT_RUN" : "FAILED", reason };
+}
+
+/** Takes one conversation's entries that may still change, oldest first, and gives them with the new ones. */
+export function foldAudit(open: AuditEntry[], events: RecordedEvent[]): AuditEntry[] {
+  const entries = [...open];
+  const calls = new Map(open.map((entry) => [entry.callId, entry]));
+  const update = (callId: string, fields: (entry: AuditEntry) => Partial<AuditEntry>) => {
+    const entry = calls.get(callId);
+    if (entry) Object.assign(entry, fields(entry));
+  };
+  for (const event of events) {
+    const { pos, at } = event;
+    switch (event.type) {
+      case "ToolCallRequested": {
+        const { callId, name, args } = event.data;
+        const entry: AuditEntry = { pos, at, callId, tool: name, outcome: "PENDING", ...describe(name, args) };
+        entries.push(entry);
+        calls.set(callId, entry);
+        break;
+      }
+      case "ApprovalRequested":
+        update(event.data.callId, () => ({ outcome: "PENDING", allowedBy: undefined, routine: undefined }));
+        break;
+      case "ApprovalResolved": {
+        const by = `user:${event.actor}`;
+        const { callId, decision } = event.data;
+        // No event marks the dispatch of a read.
+        update(callId, ({ kind, outcome }) =>
+          decision === "deny" ? { deniedBy: by } : { allowedBy: by, outcome: kind === "READ" ? "RUNNING" : outcome },
+        );
+        break;
+      }
+      case "ToolCallDispatched":
+        update(event.data.callId, () => ({ at, outcome: "RUNNING", allowedBy: event.data.allowedBy }));
+        break;
+      case "ToolCallCompleted":
+      case "LateResultReceived":
+        update(event.data.callId, (entry) => ending(entry, event.data));
+        break;
+      case "EditsReverted":
+      case "EditsRestored": {
+        const { paths } = event.data;
+        const [tool, change] =
+          event.type === "EditsReverted" ? ["undo", "REVERTED" as const] : ["redo", "RESTORED" as const];
+        const files = paths.map((path) => ({ path, change }));
+        const allowedBy = `user:${event.actor}`;
+        entries.push({
+          pos,
+          at,
+          kind: "FILE",
+          tool,
+          subject: paths.join(", "),
+          outcome: "SUCCEEDED",
+          allowedBy,
+          files,
+        });
+        break;
+      }
+      case "ConversationForked":
+      case "ConversationDeleted":
+        entries.length = 0;
+        calls.clear();
+        break;
+      default:
+    }
+  }
+  return entries;
+}
