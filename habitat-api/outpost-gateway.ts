@@ -94,7 +94,6 @@ export class OutpostGateway implements OutpostLinks {
     const { outposts } = this.services;
     const welcome = await this.#identify(actor, hello);
     const { instanceId } = welcome;
-    const unwanted = await unwantedCalls(this.services, instanceId, hello.running);
     const held = this.#links.get(instanceId);
     if (held && held.bootId !== hello.bootId) {
       throw new AnimaError("CONFLICT", `Another probe is attached as outpost ${instanceId}.`);
@@ -124,10 +123,17 @@ export class OutpostGateway implements OutpostLinks {
     };
     signal.addEventListener("abort", link.end);
     link.send({ type: "welcome", ...welcome });
-    for (const call of unwanted) link.send({ type: "cancel", ...call });
     this.#links.set(instanceId, link);
     this.#byPeer.set(peer, link);
-    await outposts.use(instanceId, (outpost) => !closed.signal.aborted && outpost.attach(hello));
+    try {
+      // Only once the link is listed: a turn cancelled from here on recalls its own calls.
+      const unwanted = await unwantedCalls(this.services, instanceId, hello.running);
+      for (const call of unwanted) link.send({ type: "cancel", ...call });
+      await outposts.use(instanceId, (outpost) => !closed.signal.aborted && outpost.attach(hello));
+    } catch (error) {
+      link.end();
+      throw error;
+    }
     this.#arrivals.emit(instanceId);
     return (async function* () {
       for await (const [message] of messages) yield message;

@@ -1,21 +1,23 @@
-import { closeSync, existsSync, openSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { closeSync, existsSync, openSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { z } from "zod";
 import { toolResult } from "../domain/tools/result.ts";
 import { processGroup } from "../outpost/terminal/groups.ts";
 
+export const JOURNAL_FILE = "journal.jsonl";
+
+const probe = z.object({ pid: z.int(), start: z.string().optional() });
 const entry = z.discriminatedUnion("kind", [
   /** Without a result, the call has started. */
   z.object({ kind: z.literal("call"), conversationId: z.string(), callId: z.string(), result: toolResult.optional() }),
-  z.object({
-    kind: z.literal("group"),
-    group: processGroup,
-    probe: z.object({ pid: z.int(), start: z.string().optional() }),
-  }),
+  z.object({ kind: z.literal("group"), group: processGroup, probe }),
+  /** Written before any command starts, so that it also covers one whose group was never recorded. */
+  z.object({ kind: z.literal("mark"), prefix: z.string().min(32), probe }),
 ]);
 export type JournalEntry = z.infer<typeof entry>;
 
 const record = z.tuple([z.string(), entry.nullable()]);
-const SLACK_UNITS = 1024 * 1024;
+/** How long removed entries stay readable in the file. A busy turn pays for one rewrite in this time. */
+const LINGER_MS = 250;
 
 function parseLine(line: string): z.infer<typeof record> | undefined {
   try {
@@ -26,25 +28,30 @@ function parseLine(line: string): z.infer<typeof record> | undefined {
   }
 }
 
+export function readJournal(path: string): Map<string, JournalEntry> {
+  const entries = new Map<string, JournalEntry>();
+  for (const line of existsSync(path) ? readFileSync(path, "utf8").split("\n") : []) {
+    const [key, value] = parseLine(line) ?? [];
+    if (key === undefined) continue;
+    if (value) entries.set(key, value);
+    else entries.delete(key);
+  }
+  return entries;
+}
+
 /**
  * A map that outlives its process, as a file of changes. It needs no fsync: a lost entry makes a call's outcome
  * unknown, but cannot make it run twice, because the Habitat records which boot of the probe each call went to.
  */
 export class Journal {
   /** What the previous process left. */
-  readonly inherited = new Map<string, JournalEntry>();
+  readonly inherited: Map<string, JournalEntry>;
   readonly #lines = new Map<string, string>();
   #fd: number | undefined;
-  #written = 0;
-  #live = 0;
+  #purging: NodeJS.Timeout | undefined;
 
   constructor(private readonly path: string) {
-    for (const line of existsSync(path) ? readFileSync(path, "utf8").split("\n") : []) {
-      const [key, value] = parseLine(line) ?? [];
-      if (key === undefined) continue;
-      if (value) this.inherited.set(key, value);
-      else this.inherited.delete(key);
-    }
+    this.inherited = readJournal(path);
     for (const [key, value] of this.inherited) this.#note(key, value);
     this.#rewrite();
   }
@@ -52,22 +59,25 @@ export class Journal {
   /** `null` removes the key. Throws when the disk refuses. */
   set(key: string, value: JournalEntry | null): void {
     if (this.#fd === undefined || (!value && !this.#lines.has(key))) return;
-    const line = this.#note(key, value);
-    this.#written += line.length;
-    writeFileSync(this.#fd, line);
-    if (this.#written > 2 * this.#live + SLACK_UNITS) this.#rewrite();
+    if (!value) this.#purging ??= setTimeout(() => this.purge(), LINGER_MS).unref();
+    writeFileSync(this.#fd, this.#note(key, value));
   }
 
   /** For what has already happened, where a full disk must not stop the probe from saying so. */
   trySet(key: string, value: JournalEntry | null): void {
-    try {
-      this.set(key, value);
-    } catch (error) {
-      console.error(`Could not write ${this.path}: ${error}`);
-    }
+    tryWriting(this.path, () => this.set(key, value));
+  }
+
+  /** Takes removed entries out of the file now: a result may hold anything that a command printed. */
+  purge(): void {
+    if (!this.#purging) return;
+    clearTimeout(this.#purging);
+    this.#purging = undefined;
+    tryWriting(this.path, () => this.#rewrite());
   }
 
   close(): void {
+    this.purge();
     if (this.#fd !== undefined) closeSync(this.#fd);
     this.#fd = undefined;
   }
@@ -75,17 +85,30 @@ export class Journal {
   #note(key: string, value: JournalEntry | null): string {
     // The line break comes first, so that a torn record cannot spoil the next.
     const line = `\n${JSON.stringify([key, value])}`;
-    this.#live += (value ? line.length : 0) - (this.#lines.get(key)?.length ?? 0);
     if (value) this.#lines.set(key, line);
     else this.#lines.delete(key);
     return line;
   }
 
   #rewrite(): void {
-    writeFileSync(`${this.path}.new`, [...this.#lines.values()].join(""), { mode: 0o600 });
-    renameSync(`${this.path}.new`, this.path);
-    this.close();
+    const fresh = `${this.path}.new`;
+    try {
+      writeFileSync(fresh, [...this.#lines.values()].join(""), { mode: 0o600 });
+      renameSync(fresh, this.path);
+    } finally {
+      rmSync(fresh, { force: true });
+    }
+    const old = this.#fd;
     this.#fd = openSync(this.path, "a");
-    this.#written = this.#live;
+    if (old !== undefined) closeSync(old);
+  }
+}
+
+/** For a write that the probe can do without. */
+export function tryWriting(path: string, write: () => void): void {
+  try {
+    write();
+  } catch (error) {
+    console.error(`Could not write ${path}: ${error}`);
   }
 }

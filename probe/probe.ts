@@ -3,6 +3,7 @@ import { stayConnected } from "../client/api/socket.ts";
 import type { Connection } from "../deploy/home/connection.ts";
 import { hasCode } from "../domain/errors.ts";
 import { OUTPOST_OPERATIONS } from "../domain/outpost/protocol.ts";
+import { endLeftoversInHome } from "./leftovers.ts";
 import { Station, type StationOptions } from "./station.ts";
 
 export interface ProbeOptions extends StationOptions {
@@ -16,6 +17,7 @@ export interface ProbeOptions extends StationOptions {
 /** Serves a Habitat until `signal` aborts, or until it fails in a way that waiting cannot mend. */
 export async function runProbe(options: ProbeOptions): Promise<void> {
   const { connection, signal, onAttached, onProblem } = options;
+  await endLeftoversInHome(options.home);
   const hangUp = new AbortController();
   let station: Promise<Station> | undefined;
   let lastProblem: string | undefined;

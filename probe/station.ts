@@ -11,9 +11,10 @@ import { processStart } from "../deploy/home/process-start.ts";
 import { AnimaError, hasCode, messageOf } from "../domain/errors.ts";
 import { type Hello, hello, OUTPOST_OPERATIONS, type OutpostMessage } from "../domain/outpost/protocol.ts";
 import { Outpost } from "../outpost/outpost.ts";
-import { endAbandonedGroup } from "../outpost/terminal/groups.ts";
+import { OWN_MARK } from "../outpost/terminal/groups.ts";
 import { Calls } from "./calls.ts";
-import { Journal } from "./journal.ts";
+import { JOURNAL_FILE, Journal, tryWriting } from "./journal.ts";
+import { endLeftovers } from "./leftovers.ts";
 
 export interface StationOptions {
   home: string;
@@ -28,17 +29,14 @@ const identityFile = hello.pick({ identity: true });
 /** How long a stopping probe waits for the Habitat to take its last results; the journal keeps the rest. */
 const FAREWELL_MS = 1500;
 
-async function endLeftovers(journal: Journal, newIdentity: boolean): Promise<void> {
-  const ending = [...journal.inherited].map(async ([key, entry]) => {
-    if (entry.kind === "call" && !newIdentity) return;
-    // In a copied home, the groups belong to a probe that may be alive.
-    if (entry.kind === "group" && processStart(entry.probe.pid) !== entry.probe.start) {
-      await endAbandonedGroup(entry.group);
-    }
+/** Only the calls of the same identity are still owed to the Habitat. */
+async function settleInheritance(journal: Journal, newIdentity: boolean): Promise<void> {
+  await endLeftovers(journal.inherited.values());
+  for (const [key, entry] of journal.inherited) {
+    if (entry.kind === "call" && !newIdentity) continue;
     journal.inherited.delete(key);
     journal.trySet(key, null);
-  });
-  await Promise.all(ending);
+  }
 }
 
 /** All that a probe holds for one Habitat: its lock, identity, journal and calls. It outlives connections. */
@@ -55,11 +53,12 @@ export class Station {
     try {
       rmSync(files.attached, { force: true });
       const identity = newIdentity ? undefined : readConfig(files.identity, identityFile).identity;
-      const journal = new Journal(join(files.folder, "journal.jsonl"));
-      await endLeftovers(journal, !identity);
+      const journal = new Journal(join(files.folder, JOURNAL_FILE));
+      await settleInheritance(journal, !identity);
       const scratch = join(files.folder, "scratch");
       rmSync(scratch, { recursive: true, force: true });
       const probe = { pid: process.pid, start: processStart(process.pid) };
+      journal.set(OWN_MARK, { kind: "mark", prefix: OWN_MARK, probe });
       const outpost = new Outpost({
         home,
         roots,
@@ -125,11 +124,13 @@ export class Station {
       this.identity = { instanceId, key };
       writePrivateFile(this.files.identity, JSON.stringify({ identity: this.identity }));
     }
-    writePrivateFile(this.files.attached, JSON.stringify({ pid: process.pid, instanceId }));
+    const { attached } = this.files;
+    tryWriting(attached, () => writePrivateFile(attached, JSON.stringify({ pid: process.pid, instanceId })));
   }
 
   async #reply(socket: Socket, { requestId, method, params }: OutpostMessage & { type: "request" }): Promise<void> {
     const reply = await this.outpost.answer(method, params);
+    if (method === "forgetConversation") this.journal.purge();
     // A request lives only as long as its connection, so a reply that cannot be sent is no longer awaited.
     await socket.request(OUTPOST_OPERATIONS.reply, { requestId, reply }).catch(() => {});
   }
@@ -138,6 +139,7 @@ export class Station {
     rmSync(this.files.attached, { force: true });
     const published = Promise.race([this.#calls.stop(), pause(FAREWELL_MS, undefined, { ref: false })]);
     await Promise.all([published, this.outpost.close()]);
+    this.journal.trySet(OWN_MARK, null);
     this.journal.close();
     this.lock.release();
   }

@@ -66,7 +66,9 @@ export function openSocket({
   const ready = deferred<void>();
   let ended: Error | undefined;
   let silentBeats = 0;
-  let raw: (WebSocket & { terminate?(): void }) | undefined;
+  let bytesRead: number | undefined;
+  /** The `ws` package adds these two; a browser shows nothing of a message until it is whole. */
+  let raw: (WebSocket & { terminate?(): void; _socket?: { bytesRead: number } }) | undefined;
 
   onStatus?.("connecting");
   const client = createClient({
@@ -95,6 +97,13 @@ export function openSocket({
   });
   // Beats are counted, not timed, so that a machine waking from sleep gives the link a chance to answer.
   const heartbeat = setInterval(() => {
+    const before = bytesRead;
+    bytesRead = raw?._socket?.bytesRead;
+    if (silentBeats > 0 && before !== undefined && bytesRead !== before) {
+      // A long message is still arriving, with the Habitat's own pings queued behind it.
+      raw?.send('{"type":"pong"}');
+      silentBeats = 0;
+    }
     if (++silentBeats <= 2) return;
     end(fromTransport(habitatUrl, { message: "it does not answer" }));
     raw?.terminate?.();

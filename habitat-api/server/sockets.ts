@@ -8,11 +8,16 @@ const PING_SWEEPS = 10;
 const SILENT_SWEEPS = 30;
 /** What a socket may send before it has shown a token. */
 const ANONYMOUS_BYTES = 16 * 1024;
+/** This protocol allows a pong at any time, as a one-way heartbeat. */
+const PROTOCOL = "graphql-transport-ws";
+const PONG = '{"type":"pong"}';
 
 interface Watched {
   principal?: Principal;
   age: number;
   silent: number;
+  /** Whether a whole message or control frame has arrived since the last sweep. */
+  framed: boolean;
 }
 
 /** Ends sockets that never sign in, whose token has been revoked, or whose other end has gone without a word. */
@@ -26,10 +31,15 @@ export class SocketWarden {
   constructor(private readonly habitat: Habitat) {}
 
   watch(socket: WebSocket, transport: NodeJS.EventEmitter): void {
-    const watched: Watched = { age: 0, silent: 0 };
+    const watched: Watched = { age: 0, silent: 0, framed: true };
     let received = 0;
     this.#sockets.set(socket, watched);
     socket.once("close", () => this.#sockets.delete(socket));
+    for (const frame of ["message", "ping", "pong"]) {
+      socket.on(frame, () => {
+        watched.framed = true;
+      });
+    }
     transport.on("data", (chunk: Buffer) => {
       watched.silent = 0;
       received += chunk.length;
@@ -51,6 +61,9 @@ export class SocketWarden {
     const valid = await this.habitat.tokens.validHashes();
     for (const [socket, watched, principal] of signedIn) {
       watched.age++;
+      // A client's pings queue behind its slow upload, so it would take the link for dead and start again.
+      if (watched.silent === 0 && !watched.framed && principal && socket.protocol === PROTOCOL) socket.send(PONG);
+      watched.framed = false;
       if (++watched.silent > SILENT_SWEEPS || socket.readyState === socket.CLOSING) socket.terminate();
       else if (principal && !valid.has(principal.hash)) socket.close(4403, "The token was revoked");
       else if (!watched.principal && watched.age > SIGN_IN_SWEEPS)

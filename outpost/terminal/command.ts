@@ -7,7 +7,7 @@ import { join } from "node:path";
 import { processStart } from "../../deploy/home/process-start.ts";
 import { hasCode, messageOf } from "../../domain/errors.ts";
 import { ToolError } from "../tool.ts";
-import { endGroup, type GroupWatcher, MARK_VARIABLE, signalGroup } from "./groups.ts";
+import { endGroup, endMarked, type GroupWatcher, MARK_VARIABLE, signalGroup } from "./groups.ts";
 import { Output } from "./output.ts";
 import type { Pipe } from "./pipes.ts";
 import { commandEnvironment, type Shell } from "./shell.ts";
@@ -17,6 +17,8 @@ export interface CommandOptions {
   cwd: string;
   background: boolean;
   conversationId: string | undefined;
+  /** What this command's mark starts with. */
+  markPrefix: string;
   shell: Shell;
   pipe: Pipe;
   folder: string;
@@ -43,7 +45,7 @@ export class Command {
 
   static async start(options: CommandOptions): Promise<Command> {
     const { line, cwd, background, shell, pipe } = options;
-    const mark = randomUUID();
+    const mark = options.markPrefix + randomUUID();
     try {
       const child = spawn(shell.path, [...shell.args, line], {
         cwd,
@@ -66,12 +68,12 @@ export class Command {
     readonly options: CommandOptions,
     private readonly child: ChildProcess,
     private readonly pgid: number,
-    mark: string,
+    private readonly mark: string,
   ) {
     const { pipe, watcher, folder } = options;
     const group = { pgid, leaderStart: processStart(pgid), mark };
     watcher?.started(group);
-    this.id = mark.slice(0, 8);
+    this.id = mark.slice(-8);
     this.output = new Output(this.id, join(folder, `${this.id}.log`));
     this.#forget = () => {
       if (this.alive) watcher?.ended(group);
@@ -113,9 +115,10 @@ export class Command {
     stdin.write(text);
   }
 
-  /** Resolves when the whole group has ended; `exited` may come sooner. */
+  /** Resolves when the whole group has ended, and whatever left it; `exited` may come sooner. */
   end(): Promise<void> {
-    this.#ending ??= this.alive ? endGroup(this.pgid).then(this.#forget) : Promise.resolve();
+    const { pgid, mark, alive } = this;
+    this.#ending ??= Promise.all([alive && endGroup(pgid), endMarked(mark, alive ? [pgid] : [])]).then(this.#forget);
     return this.#ending;
   }
 

@@ -110,3 +110,27 @@ it("runs a background command for its own conversation only", async () => {
   expect((await call("terminal_process", { action: "wait", id })).output).toBe("hello you\n[exit code 0]");
   expect((await call("terminal_process", { action: "kill", id: await start("sleep 300") })).exitCode).toBe(143);
 });
+
+const DETACHED =
+  "setsid sh -c 'echo $$ > pid; exec sleep 300' > /dev/null 2>&1 & until [ -s pid ]; do sleep 0.01; done; cat pid; rm pid";
+
+it.runIf(process.platform === "linux")("ends a process that left its group, when its command is stopped", async () => {
+  const stop = new AbortController();
+  const controls = { signal: stop.signal, onOutput: () => stop.abort() };
+  const { output } = await testOutpost().call("terminal_run", { command: `${DETACHED}; sleep 300` }, controls);
+  await ended(Number(/^\d+/.exec(output)[0]));
+});
+
+it.runIf(process.platform === "linux")("forgets one conversation's processes and output, and no other's", async () => {
+  const { call, outpost, scratch } = testOutpost();
+  const pidOf = async (command, conversationId) =>
+    Number(/^\d+/.exec((await call("terminal_run", { command }, { conversationId })).output)[0]);
+  const pids = [await pidOf("sleep 300 & echo $!; seq 100000", "c1"), await pidOf(DETACHED, "c1")];
+  const other = await pidOf(DETACHED, "c10");
+  const spills = () => readdirSync(scratch).filter((name) => name.endsWith(".log"));
+  expect([spills().length, pids.filter(processStart)]).toEqual([1, pids]);
+  expect(await outpost.answer("forgetConversation", { conversationId: "c1" })).toEqual({ ok: true, value: null });
+  expect([spills(), [...pids, other].filter(processStart)]).toEqual([[], [other]]);
+  await outpost.close();
+  await ended(other);
+});

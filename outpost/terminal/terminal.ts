@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { closeSync, statSync } from "node:fs";
 import { clip } from "../../domain/text.ts";
 import { failure, type ToolResult } from "../../domain/tools/result.ts";
@@ -6,7 +7,7 @@ import { endLine } from "../page.ts";
 import { resolvePath } from "../sandbox.ts";
 import { type ToolContext, ToolError, type ToolRun } from "../tool.ts";
 import { Command } from "./command.ts";
-import type { GroupWatcher } from "./groups.ts";
+import { endMarked, type GroupWatcher, OWN_MARK } from "./groups.ts";
 import { liveText } from "./output.ts";
 import { Pipes } from "./pipes.ts";
 import { findShell } from "./shell.ts";
@@ -34,6 +35,7 @@ export class Terminal {
   readonly shell = findShell();
   readonly #commands = new Map<string, Command>();
   readonly #pipes: Pipes;
+  readonly #mark = `${OWN_MARK}${randomUUID().slice(0, 8)}/`;
   #closed = false;
 
   /** `folder` is for pipes and spill files. */
@@ -97,16 +99,22 @@ export class Terminal {
   /** Ends every command, and starts no more. */
   async close(): Promise<void> {
     this.#closed = true;
-    await this.#discard([...this.#commands.values()]);
+    await this.#discard([...this.#commands.values()], this.#mark);
   }
 
   /** Ends one conversation's commands, and removes their output. */
   forget(conversationId: string): Promise<void> {
-    return this.#discard(this.#of({ conversationId }));
+    return this.#discard(this.#of({ conversationId }), this.#markOf(conversationId));
   }
 
-  async #discard(commands: Command[]): Promise<void> {
-    await Promise.all(commands.map((command) => command.end()));
+  #markOf(conversationId = ""): string {
+    return `${this.#mark}${encodeURIComponent(conversationId)}/`;
+  }
+
+  async #discard(commands: Command[], markPrefix: string): Promise<void> {
+    await Promise.all(commands.filter(({ alive }) => alive).map((command) => command.end()));
+    // What a finished command detached is known only by its mark.
+    await endMarked(markPrefix);
     for (const command of commands) this.#drop(command);
   }
 
@@ -128,7 +136,8 @@ export class Terminal {
     }
     const { shell, folder, watcher } = this;
     const { conversationId } = context;
-    const command = await Command.start({ line, cwd, background, conversationId, shell, pipe, folder, watcher });
+    const owner = { conversationId, markPrefix: this.#markOf(conversationId) };
+    const command = await Command.start({ line, cwd, background, ...owner, shell, pipe, folder, watcher });
     this.#commands.set(command.id, command);
     return command;
   }
