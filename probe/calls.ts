@@ -57,7 +57,7 @@ export class Calls {
   }
 
   /** `undefined` while the probe is not attached. */
-  useLink(link: Link | undefined): void {
+  setLink(link: Link | undefined): void {
     this.#link = link;
     for (const open of this.#open.values()) this.#publish(open);
   }

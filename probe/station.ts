@@ -102,7 +102,7 @@ export class Station {
       else if (message.type === "request") void this.#reply(socket, message);
       else if (message.type === "welcome") {
         this.#welcomed(message);
-        this.#calls.useLink(socket);
+        this.#calls.setLink(socket);
         onAttached(message.instanceId);
       }
     };
@@ -114,7 +114,7 @@ export class Station {
       const advice = "If this home folder was copied from another machine, start anima-probe with --new-identity.";
       throw new AnimaError((error as AnimaError).code, `${messageOf(error)} ${advice}`);
     } finally {
-      this.#calls.useLink(undefined);
+      this.#calls.setLink(undefined);
       rmSync(this.files.attached, { force: true });
     }
   }
