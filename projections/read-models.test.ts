@@ -91,6 +91,18 @@ it("leaves no trace of a deleted conversation in the file", async () => {
   expect(await storage.db.raw("pragma integrity_check")).toEqual([{ integrity_check: "ok" }]);
 });
 
+it("leaves no deleted word in the directory of an index of many pages", async () => {
+  const words = (...ends) =>
+    Array.from({ length: 3000 }, (_, n) => ends.map((end) => `w${n}${end}`).join(" ")).join(" ");
+  await append("kept", CREATED, said(words("z")));
+  await record("gone", CREATED, said(words("secreta", "secretb")));
+  const directory = async () => (await storage.db("view_search_idx").pluck("term")).join();
+  expect(await directory()).toContain("secret");
+  await record("gone", ["ConversationDeleted"]);
+  expect(await directory()).not.toContain("secret");
+  expect(await found("w2999z")).toEqual(["kept"]);
+});
+
 it("audits a late result, and a fork's copies not at all, even when they arrive in earlier batches", async () => {
   const entries = async (filter) => (await views.audit.page({ limit: 10, ...filter })).entries;
   const interrupted = ["ToolCallCompleted", { callId: "c", ok: false, output: "?", interrupted: true }];

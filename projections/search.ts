@@ -4,7 +4,15 @@ import { AnimaError } from "../domain/errors.ts";
 import type { Item } from "../domain/transcript/items.ts";
 import { upsertRows } from "../events/sql/rows.ts";
 import { snippetsFor, termsOf } from "./search-terms.ts";
-import { addTexts, createTextIndex, findTerm, type IndexedText, removeTexts, TEXT_INDEX } from "./text-index.ts";
+import {
+  addTexts,
+  createTextIndex,
+  findTerm,
+  type IndexedText,
+  purgeRemoved,
+  removeTexts,
+  TEXT_INDEX,
+} from "./text-index.ts";
 
 /** What a batch of events did to one conversation's transcript. */
 export interface TranscriptChange {
@@ -41,6 +49,8 @@ const searchable = (items: Item[]): Map<number, string> =>
       .map(({ pos, text }) => [pos, text]),
   );
 
+const isDeletion = ({ events }: Pick<TranscriptChange, "events">) => events.at(-1)?.type === "ConversationDeleted";
+
 export async function createSearch(db: Knex): Promise<void> {
   await db.schema.createTable(TABLE, (table) => {
     table.text("conversation").primary();
@@ -61,7 +71,7 @@ export async function updateSearch(trx: Knex, changes: TranscriptChange[]): Prom
   const rows: Knex.Value[][] = [];
   for (const { conversation, events, ...items } of changes) {
     const { owner, title: oldTitle } = owners.get(conversation) ?? { owner: ++highest, title: null };
-    const deleted = events.at(-1)?.type === "ConversationDeleted";
+    const deleted = isDeletion({ events });
     const title = deleted ? null : (events.findLast((event) => event.type === "TitleSet")?.data.title ?? oldTitle);
     const [before, after] = [searchable(items.before), searchable(items.after)];
     if (oldTitle) before.set(TITLE_POS, oldTitle);
@@ -73,6 +83,8 @@ export async function updateSearch(trx: Knex, changes: TranscriptChange[]): Prom
   }
   await upsertRows(trx, TABLE, ["conversation", "owner", "title"], 1, rows);
   await removeTexts(trx, removed);
+  // A rebuild meets every tombstone, with nothing stored to purge.
+  if (changes.some((change) => isDeletion(change) && owners.has(change.conversation))) await purgeRemoved(trx);
   await addTexts(trx, added);
 }
 

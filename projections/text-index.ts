@@ -38,6 +38,17 @@ export async function removeTexts(trx: Knex, texts: IndexedText[]): Promise<void
   await trx.raw(`insert into ${TEXT_INDEX} (${TEXT_INDEX}, rowid, text) select 'delete', ${ROWS}`, [asJson(texts)]);
 }
 
+/**
+ * Secure deletion leaves a word in the index's directory when it was the first on a page. Merging all segments writes
+ * a new directory, and FTS5 merges only when it has two, which the placeholder ensures.
+ */
+export async function purgeRemoved(trx: Knex): Promise<void> {
+  const placeholder = [{ owner: 0, pos: 0, text: "0" }];
+  await addTexts(trx, placeholder);
+  await trx.raw(`insert into ${TEXT_INDEX} (${TEXT_INDEX}) values ('optimize')`);
+  await removeTexts(trx, placeholder);
+}
+
 /** For each owner that has the term, the last position that does. */
 export async function findTerm(db: Knex, { tokens, unspaced }: Term): Promise<Map<number, number>> {
   const rows: { owner: number; pos: number }[] = await db.raw(

@@ -143,6 +143,8 @@ export async function run() {
     await audit("one outpost's commands", `kind: COMMAND outpostInstanceId: "${idOf("outpost1")}"`);
     await audit("the long conversation", `conversationId: "${idOf(0)}"`);
     report("Habitat afterwards", residentMiB(stack.habitat.pid), "MiB");
+    const erase = () => stack.gql(`mutation { deleteConversation(conversationId: "${idOf(0)}") }`);
+    report("delete the long conversation", await timed(erase), "ms");
   } finally {
     await stack.close();
   }
