@@ -11,6 +11,7 @@ export const execute = (services: Services, actor: string, id: string, command: 
   services.conversations.use(id, (conversation) => conversation.execute(actor, command));
 
 async function assertModel({ models }: Services, name: string | null | undefined): Promise<void> {
+  if (name === "") throw new AnimaError("BAD_INPUT", "The model's name is empty.");
   if (name) await models.resolve(name, null).catch(explainModelError("BAD_INPUT"));
 }
 
@@ -31,8 +32,8 @@ export interface PlaceInput {
 
 export type Place = Pick<ConversationState, "outpostInstanceId" | "workspace">;
 
-/** The outpost checks the folder, and says what it really is. */
-export async function choosePlace(services: Services, input: PlaceInput): Promise<Place> {
+/** The outpost checks the folder, and says what it really is. It becomes a known workspace. */
+export async function choosePlace(services: Services, actor: string, input: PlaceInput): Promise<Place> {
   const root = input.workspaceRoot ?? null;
   const outpostInstanceId = input.outpostInstanceId ?? (root === null ? null : onlyOutpost(services));
   if (outpostInstanceId === null) return { outpostInstanceId, workspace: null };
@@ -42,6 +43,7 @@ export async function choosePlace(services: Services, input: PlaceInput): Promis
   });
   if (root === null) return { outpostInstanceId, workspace: null };
   const opened = await services.links.request(outpostInstanceId, "openWorkspace", { root });
+  await services.outposts.use(outpostInstanceId, (outpost) => outpost.remember(actor, opened.root));
   return { outpostInstanceId, workspace: { ...opened, hostname, os } };
 }
 
@@ -50,7 +52,7 @@ export interface NewConversation extends Partial<Settings>, PlaceInput {}
 export async function createConversation(services: Services, actor: string, input: NewConversation): Promise<string> {
   const { mode = "ask", model = null, effort = null } = input;
   await assertModel(services, model);
-  const place = await choosePlace(services, input);
+  const place = await choosePlace(services, actor, input);
   const id = newId();
   await execute(services, actor, id, { type: "Create", platform: "coding", ...place, mode, model, effort });
   return id;
@@ -98,14 +100,14 @@ export function resolveApproval(
 ): Promise<void> {
   return services.conversations.use(id, async (conversation) => {
     const { outpostInstanceId, workspace } = conversation.state;
-    const grants = openCall(conversation.state, answer.callId)?.approval?.grants ?? [];
-    // The grant comes first, so that the very next call benefits from it.
-    if (answer.decision === "always" && outpostInstanceId && workspace) {
-      await services.outposts.use(outpostInstanceId, (outpost) => {
-        for (const grant of grants) outpost.grant(actor, workspace.root, grant);
-      });
-    }
-    conversation.execute(actor, { type: "ResolveApproval", ...answer });
+    const resolve = () => conversation.execute(actor, { type: "ResolveApproval", ...answer });
+    if (answer.decision !== "always" || !outpostInstanceId || !workspace) return resolve();
+    // In one tick, so that a refused answer grants nothing and the very next call has the grant.
+    await services.outposts.use(outpostInstanceId, (outpost) => {
+      const grants = openCall(conversation.state, answer.callId)?.approval?.grants ?? [];
+      resolve();
+      for (const grant of grants) outpost.grant(actor, workspace.root, grant);
+    });
   });
 }
 

@@ -48,7 +48,7 @@ export async function forkConversation(
   const outpostInstanceId = input.outpostInstanceId ?? state.outpostInstanceId;
   const place =
     input.workspaceRoot || input.outpostInstanceId
-      ? await choosePlace(services, {
+      ? await choosePlace(services, actor, {
           // An imported conversation names an outpost that this Habitat has never seen.
           outpostInstanceId:
             input.outpostInstanceId ?? (services.links.get(outpostInstanceId ?? "") && outpostInstanceId),

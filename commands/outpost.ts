@@ -43,6 +43,17 @@ export class Outpost extends Aggregate<OutpostEvent> {
     if (bootId) this.record(outpostActor(this.id), { type: "OutpostDetached", data: { bootId } });
   }
 
+  remember(actor: string, root: string): void {
+    this.record(actor, { type: "WorkspaceUsed", data: { root } });
+  }
+
+  /** Whether it was known. */
+  forget(actor: string, root: string): boolean {
+    const known = this.state.workspaces.some((workspace) => workspace.root === root);
+    if (known) this.record(actor, { type: "WorkspaceForgotten", data: { root } });
+    return known;
+  }
+
   grantsFor(workspaceRoot: string): Grant[] {
     return this.state.grants.filter((grant) => grant.workspaceRoot === workspaceRoot);
   }

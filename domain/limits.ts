@@ -19,14 +19,19 @@ export const LIMITS = {
   /** Bytes above this leave an event for the blob table. */
   inlineBytes: 2 * KiB,
   appendBytes: MiB,
+  /** An export through the API; `anima export` has no limit. */
+  exportBytes: 64 * MiB,
   /** One HTTP request. */
   requestBytes: 16 * MiB,
   /** One WebSocket message: an edit's result holds the old and new bytes in base64. */
   socketMessageBytes: 32 * MiB,
-  queryDepth: 10,
+  /** Standard introspection needs 15. */
+  queryDepth: 16,
   queryTokens: 5000,
   pageItems: 500,
   pageEvents: 10_000,
+  /** A page ends early at this size: mercurius closes a socket that has 16 MiB waiting. */
+  pageBytes: 4 * MiB,
 } as const;
 
 /** Streamed text and live output become events this often, after a first piece that is sent at once. */

@@ -10,7 +10,7 @@ import { openStorage, type Storage } from "../events/storage.ts";
 
 const habitatConfig = z.strictObject({
   ...modelSettings.shape,
-  host: z.string().optional(),
+  host: z.string().min(1).optional(),
   port: z.int().min(0).max(65_535).optional(),
   publicUrl: z.string().optional(),
   permissions: permissionRules.prefault({}),
@@ -34,6 +34,7 @@ export function publicUrlOf(config: HabitatConfig): string | undefined {
   return url ? normaliseHabitatUrl(url) : undefined;
 }
 
+export const lockFile = (home: string): string => join(home, "habitat.lock");
 export const databaseFile = (home: string): string => join(home, "anima.db");
 
 export const openHomeStorage = (home: string): Promise<Storage> =>

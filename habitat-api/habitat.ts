@@ -1,4 +1,3 @@
-import { join } from "node:path";
 import { Agent } from "../commands/agent/agent.ts";
 import { createModels } from "../commands/agent/model/models.ts";
 import { Conversation } from "../commands/conversation.ts";
@@ -11,7 +10,7 @@ import { AnimaError, messageOf } from "../domain/errors.ts";
 import { Scrubber } from "../events/sql/scrubber.ts";
 import type { Storage } from "../events/storage.ts";
 import { openReadModels } from "../projections/read-models.ts";
-import { configReader, type HabitatConfig, openHomeStorage } from "./config.ts";
+import { configReader, type HabitatConfig, lockFile, openHomeStorage } from "./config.ts";
 import { OutpostGateway } from "./outpost-gateway.ts";
 import { Tokens } from "./tokens.ts";
 
@@ -29,7 +28,7 @@ export interface Habitat extends Services {
 
 /** SQLite serves one Habitat: two would both run every open turn. */
 export async function lockHome(home: string): Promise<Lock> {
-  const lock = await acquireLock(join(privateFolder(home), "habitat.lock"));
+  const lock = await acquireLock(lockFile(privateFolder(home)));
   if ("release" in lock) return lock;
   throw new AnimaError(
     "CONFLICT",

@@ -64,6 +64,7 @@ export class Outpost {
       const root = workspaceRoot(params.workspaceRoot, this.#home, this.#roots);
       return (await import("./files/revert.ts")).revertFiles({ root, home: this.#home }, params);
     },
+    listFolders: async ({ path }) => (await import("./folders.ts")).listFolders(path, this.#home, this.#roots),
     exec: async ({ workspaceRoot, name, args, mode }) => {
       if (!BROWSING_TOOLS.has(name)) throw new AnimaError("FORBIDDEN", `${name} is not a tool for browsing.`);
       const controls = { signal: AbortSignal.timeout(EXEC_TIMEOUT_MS), onOutput() {} };

@@ -1,7 +1,6 @@
 import { resolve } from "node:path";
-import yargs from "yargs";
-import { hideBin } from "yargs/helpers";
 import { z } from "zod";
+import { parser } from "../deploy/home/cli.ts";
 import { readConfig } from "../deploy/home/config-file.ts";
 import { configPath, readConnection } from "../deploy/home/connection.ts";
 import { animaHome } from "../deploy/home/paths.ts";
@@ -13,8 +12,7 @@ import { expandHome, realFolder } from "../outpost/workspace.ts";
 import { runProbe } from "./probe.ts";
 import { AlreadyRunning } from "./station.ts";
 
-const flags = yargs(hideBin(process.argv))
-  .scriptName("anima-probe")
+const flags = parser("anima-probe")
   .usage(
     "$0 [options]\n\nRuns an Anima Habitat's tool calls on this machine. The token comes from ANIMA_TOKEN or probe.json.",
   )
@@ -25,8 +23,6 @@ const flags = yargs(hideBin(process.argv))
     "login-path": { type: "boolean", default: false, describe: "Take PATH from the login shell, once" },
     "with-parent": { type: "boolean", default: false, hidden: true },
   })
-  .version(false)
-  .strict()
   .parseSync();
 
 const probeConfig = z.looseObject({ roots: z.array(z.string().min(1)).default([]) });

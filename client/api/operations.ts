@@ -1,11 +1,12 @@
 import type { ApprovalDecision, Mode, RecordedEvent } from "../../domain/conversation/events.ts";
 import type { ConversationState, Status } from "../../domain/conversation/state.ts";
 import type { Effort } from "../../domain/model/types.ts";
+import type { FolderListing } from "../../domain/outpost/protocol.ts";
 import type { Item } from "../../domain/transcript/items.ts";
 import { operation } from "./connection.ts";
 
-type In = { conversationId: string };
-type Done = Record<string, { headPos: number }>;
+export type In = { conversationId: string };
+export type Done = Record<string, { headPos: number }>;
 
 export const apiEnum = <T extends string>(value: T): Uppercase<T> => value.toUpperCase() as Uppercase<T>;
 
@@ -28,8 +29,10 @@ export interface OutpostSummary {
   hostname: string;
   os: string;
   online: boolean;
+  seenAt: string;
+  workspaces: { root: string; usedAt: string }[];
 }
-export const OUTPOST = "instanceId hostname os online";
+export const OUTPOST = "instanceId hostname os online seenAt workspaces { root usedAt }";
 
 export const HABITAT = operation<{ habitat: { id: string; tokenName: string; role: string } }>(
   "{ habitat { id tokenName role } }",
@@ -104,4 +107,77 @@ export const CONFIGURE = operation<Done, In & Pick<ConversationInput, "mode" | "
   `mutation ($conversationId: ID!, $mode: Mode, $model: String, $effort: Effort) {
     configureConversation(conversationId: $conversationId, mode: $mode, model: $model, effort: $effort) { headPos }
   }`,
+);
+
+export const CONVERSATION_CHANGED = operation<{ conversationChanged: ConversationSummary }>(
+  `subscription { conversationChanged { ${SUMMARY} } }`,
+);
+
+export const OUTPOST_CHANGED = operation<{ outpostChanged: OutpostSummary }>(
+  `subscription { outpostChanged { ${OUTPOST} } }`,
+);
+
+export const SEARCH = operation<
+  { conversations: (ConversationSummary & { snippet: string | null })[] },
+  { search: string | null; archived: boolean }
+>(
+  `query ($search: String, $archived: Boolean) {
+    conversations(search: $search, archived: $archived, limit: 30) { ${SUMMARY} snippet }
+  }`,
+);
+
+export const ARCHIVE = operation<Done, In & { archived: boolean }>(
+  "mutation ($conversationId: ID!, $archived: Boolean) { archiveConversation(conversationId: $conversationId, archived: $archived) { headPos } }",
+);
+
+export const DELETE = operation<{ deleteConversation: boolean }, In>(
+  "mutation ($conversationId: ID!) { deleteConversation(conversationId: $conversationId) }",
+);
+
+export const RENAME = operation<Done, In & { title: string }>(
+  "mutation ($conversationId: ID!, $title: String!) { renameConversation(conversationId: $conversationId, title: $title) { headPos } }",
+);
+
+export const FORK = operation<{ forkConversation: { id: string } }, In & { pos: number }>(
+  "mutation ($conversationId: ID!, $pos: Int!) { forkConversation(conversationId: $conversationId, pos: $pos) { id } }",
+);
+
+export const UNDO_TURN = operation<Done, In>(
+  "mutation ($conversationId: ID!) { undoTurn(conversationId: $conversationId) { headPos } }",
+);
+
+export const REDO_TURN = operation<Done, In>(
+  "mutation ($conversationId: ID!) { redoTurn(conversationId: $conversationId) { headPos } }",
+);
+
+export const EVENTS = operation<{ events: RecordedEvent[] }, In & { afterPos: number; limit: number }>(
+  `query ($conversationId: ID!, $afterPos: Int, $limit: Int) {
+    events(conversationId: $conversationId, afterPos: $afterPos, limit: $limit) { pos type at actor data }
+  }`,
+);
+
+/** `data` has the shape that `domain/tools/data.ts` gives for the tool. */
+export const OUTPOST_EXEC = operation<
+  { outpostExec: { ok: boolean; output: string; data: unknown } },
+  In & { tool: string; args: object }
+>(
+  `query ($conversationId: ID!, $tool: String!, $args: JSON) {
+    outpostExec(conversationId: $conversationId, tool: $tool, args: $args) { ok output data }
+  }`,
+);
+
+export const FOLDERS = operation<{ outpostFolders: FolderListing }, { outpostInstanceId: string; path: string | null }>(
+  `query ($outpostInstanceId: ID!, $path: String) {
+    outpostFolders(outpostInstanceId: $outpostInstanceId, path: $path) { path parent folders { path isGitRepository } }
+  }`,
+);
+
+export const FORGET_WORKSPACE = operation<unknown, { outpostInstanceId: string; workspaceRoot: string }>(
+  `mutation ($outpostInstanceId: ID!, $workspaceRoot: String!) {
+    forgetWorkspace(outpostInstanceId: $outpostInstanceId, workspaceRoot: $workspaceRoot)
+  }`,
+);
+
+export const MODELS = operation<{ models: { name: string; contextTokens: number | null; isDefault: boolean }[] }>(
+  "{ models { name contextTokens isDefault } }",
 );

@@ -1,10 +1,11 @@
 import { table } from "../../deploy/home/cli.ts";
+import { jsonLine } from "../../domain/transcript/json-line.ts";
 import { CONVERSATIONS } from "../api/operations.ts";
 import { withClient } from "./connect.ts";
 
 export async function list({ json, archived, search }: { json?: boolean; archived?: boolean; search?: string }) {
   const { conversations } = await withClient(({ habitat }) => habitat.request(CONVERSATIONS, { archived, search }));
-  if (json) return console.log(JSON.stringify(conversations));
+  if (json) return console.log(jsonLine(conversations));
   if (conversations.length === 0) return console.log("No conversations.");
   const rows = conversations.map(({ id, status, activeAt, workspaceRoot, title }) => [
     id,

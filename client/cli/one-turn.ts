@@ -3,6 +3,7 @@ import type { RecordedEvent } from "../../domain/conversation/events.ts";
 import { clip, plainText } from "../../domain/text.ts";
 import { foldEvent } from "../../domain/transcript/fold.ts";
 import { type Item, isOpen } from "../../domain/transcript/items.ts";
+import { jsonLine } from "../../domain/transcript/json-line.ts";
 import { formatUsage, toPlainText } from "../../domain/transcript/plain-text.ts";
 import type { HabitatConnection } from "../api/connection.ts";
 import { CANCEL_TURN, CONVERSATION_EVENTS, type ConversationSummary, SEND_MESSAGE } from "../api/operations.ts";
@@ -33,13 +34,13 @@ function readablePrinter(conversationId: string): (event: RecordedEvent) => void
 /** Sends one message and follows the turn that takes it, through any reconnections. Returns the exit code. */
 export async function runOneTurn(
   habitat: HabitatConnection,
-  { id: conversationId, headPos }: ConversationSummary,
+  { id: conversationId, headPos, status }: ConversationSummary,
   text: string,
   json: boolean,
 ): Promise<number> {
   const requestId = randomUUID();
   const show = json
-    ? (event: RecordedEvent) => process.stdout.write(`${JSON.stringify({ conversationId, ...event })}\n`)
+    ? (event: RecordedEvent) => process.stdout.write(`${jsonLine({ conversationId, ...event })}\n`)
     : readablePrinter(conversationId);
   const ended = new AbortController();
   let afterPos = headPos;
@@ -55,6 +56,7 @@ export async function runOneTurn(
     if (event.type === "TurnEnded") exitCode = { completed: 0, failed: 1, cancelled: 130 }[event.data.outcome];
     if (event.type === "TurnEnded" || event.type === "ConversationDeleted") ended.abort();
   };
+  if (status.startsWith("AWAITING")) note(`Joining a turn that is ${status.toLowerCase().replace("_", " ")}…`);
   const cancel = () => habitat.request(CANCEL_TURN, { conversationId }).catch(() => process.exit(130));
   process.once("SIGINT", cancel);
   let wasOnline = true;

@@ -79,8 +79,10 @@ async function advanceOnOutpost(
   if (!link) return void (await awaitOutpost(context, outpostInstanceId));
   if (context.signal.aborted) return;
   if (conversation.state.turn?.awaitingOutpost) conversation.record(AGENT, { type: "OutpostReturned", data: {} });
-  if (hasEffects && !call.dispatchedTo) {
+  const first = hasEffects && !call.dispatchedTo;
+  if (first)
     conversation.record(AGENT, { type: "ToolCallDispatched", data: { callId, bootId: link.bootId, allowedBy } });
-  }
+  await conversation.durable();
+  if (context.signal.aborted) return first ? failure("Not run: the turn was stopped first.") : undefined;
   await deliver(context, link, workspace.root);
 }

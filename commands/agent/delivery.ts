@@ -9,12 +9,11 @@ export async function awaitOutpost({ services, conversation, signal }: CallConte
   await services.links.untilOnline(instanceId, signal);
 }
 
-/** Sends the call once its events are durable, and waits for the outpost's answer or the end of the link. */
+/** Sends a call whose events are durable, and waits for the outpost's answer or the end of the link. */
 export async function deliver(context: CallContext, link: OutpostLink, workspaceRoot: string): Promise<void> {
   const { conversation, callId, signal } = context;
-  await conversation.durable();
   const call = openCall(conversation.state, callId);
-  if (!call || call.approval || signal.aborted) return;
+  if (!call || call.approval) return;
   const { name, args, approved, dispatchedTo } = call;
   link.send({
     type: "call",

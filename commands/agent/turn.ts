@@ -19,7 +19,7 @@ import { takeStep } from "./step.ts";
 const LOOP_WARNING =
   "The same calls have given the same results several times. Change the approach, or stop and explain.";
 const LOOP_PAUSE = "Paused: the model keeps repeating the same calls with the same results. Send a message to go on.";
-const RESTARTED = "The answer was cut off when the Habitat stopped.";
+const RESTARTED = "The answer was cut off: the Habitat stopped, or could not store it.";
 
 /**
  * Runs the open turn to its end. It holds no progress of its own: each pass does what the state calls for, so

@@ -44,8 +44,15 @@ function isBuilt(binary) {
   return [...sources, ...recipe, "package-lock.json"].every((path) => modified(path) <= built);
 }
 
+function isWorkbenchBuilt() {
+  const built = modified("dist/workbench/index.html");
+  const filesIn = (folder) => readdirSync(inRoot(folder), { recursive: true }).map((name) => `${folder}/${name}`);
+  return built && ["workbench", "client/api", "domain"].flatMap(filesIn).every((path) => modified(path) <= built);
+}
+
 export function ensureBuilt() {
-  if (!Object.values(readJson("package.json").bin).every(isBuilt)) npm(["run", "--silent", "build"]);
+  if (!Object.values(readJson("package.json").bin).every(isBuilt) || !isWorkbenchBuilt())
+    npm(["run", "--silent", "build"]);
 }
 
 /** Runs a program in this very process, so that signals and the exit code need no passing on. */

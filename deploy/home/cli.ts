@@ -2,23 +2,40 @@ import yargs, { type Argv } from "yargs";
 import { AnimaError, messageOf } from "../../domain/errors.ts";
 import { plainText } from "../../domain/text.ts";
 
-/** Runs a binary's commands. A failure prints its message alone, and exits 1; wrong usage exits 2. */
+/** The parser that all three binaries share. Wrong usage prints its message and exits 2. */
+export function parser(name: string): Argv {
+  return (
+    yargs(process.argv.slice(2))
+      .scriptName(name)
+      // A prompt may begin with a dash.
+      .parserConfiguration({ "dot-notation": false, "nargs-eats-options": true })
+      // An unset shell variable gives an empty value, which must never fall back to a default.
+      .check((flags, options) => {
+        const lists = (options as unknown as { array: string[] }).array;
+        for (const [key, value] of Object.entries(flags)) {
+          if (key === "_") continue;
+          if ([value].flat().includes("")) return `--${key} is empty.`;
+          if (Array.isArray(value) && !lists.includes(key)) return `--${key} was given more than once.`;
+        }
+        return true;
+      })
+      .strict()
+      .version(false)
+      .wrap(Math.min(120, process.stdout.columns ?? 120))
+      .fail((message, error) => {
+        if (!message) throw error;
+        console.error(`${plainText(message)}\nRun "${name} --help" for usage.`);
+        process.exit(2);
+      })
+  );
+}
+
+/** Runs a binary's commands. A failure prints its message alone, and exits 1. */
 export async function runCli(name: string, define: (cli: Argv) => Argv): Promise<void> {
   // A reader such as `head` may leave early.
   process.stdout.on("error", () => process.exit());
-  const cli = define(yargs(process.argv.slice(2)).scriptName(name))
-    .parserConfiguration({ "duplicate-arguments-array": false })
-    .demandCommand(1, "Name a command.")
-    .strict()
-    .version(false)
-    .wrap(Math.min(120, process.stdout.columns ?? 120))
-    .fail((message, error) => {
-      if (!message) throw error;
-      console.error(`${plainText(message)}\nRun "${name} --help" for usage.`);
-      process.exit(2);
-    });
   try {
-    await cli.parseAsync();
+    await define(parser(name)).demandCommand(1, "Name a command.").parseAsync();
   } catch (error) {
     console.error(plainText(messageOf(error)));
     process.exit(1);

@@ -33,7 +33,7 @@ export function readConnection(home: string, program: Program, flagUrl?: string)
   if (!token) {
     throw new AnimaError(
       "UNAUTHENTICATED",
-      `No token for the Habitat. Start one here with "anima up", or create a token on it with "anima token create --role ${program === "probe" ? "outpost" : "operator"}" and then set ANIMA_TOKEN or run "anima-client config --habitat-url URL --token TOKEN".`,
+      `No token for the Habitat. Start one here with "anima up", or create a token on it with "anima token create --role ${program === "probe" ? "outpost" : "operator"}" and then set ANIMA_TOKEN, or ${program === "probe" ? `"token" in ${configPath(home, program)}` : 'run "anima-client config --habitat-url URL --token TOKEN"'}.`,
     );
   }
   return { habitatUrl: normaliseHabitatUrl(habitatUrl), token };

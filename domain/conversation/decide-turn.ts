@@ -67,7 +67,11 @@ export function endTurn(state: ConversationState, { outcome, error, nextTurnId }
   events.push({ type: "TurnEnded", data: { turnId: turn.id, outcome, ...(error && { error }), usage: turn.usage } });
   const [next] = state.queue;
   if (next && outcome === "completed") {
-    events.push({ type: "MessageSent", data: next }, { type: "TurnStarted", data: { turnId: nextTurnId } });
+    const { unattended, ...message } = next;
+    events.push(
+      { type: "MessageSent", data: message },
+      { type: "TurnStarted", data: { turnId: nextTurnId, ...(unattended && { unattended }) } },
+    );
   }
   return events;
 }

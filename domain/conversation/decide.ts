@@ -103,6 +103,8 @@ const MAX_QUEUED = 100;
 function sendMessage(state: ConversationState, command: Extract<Command, { type: "SendMessage" }>): Outcome {
   const { message, turnId, queue, unattended } = command;
   if (!message.text.trim() && !message.images?.length) return reject("BAD_INPUT", "The message is empty.");
+  if (!message.requestId || message.requestId.length > 200)
+    return reject("BAD_INPUT", "requestId has 1 to 200 characters.");
   if (byteLength(JSON.stringify(message)) > LIMITS.messageBytes) {
     const limit = LIMITS.messageBytes / 1024;
     return reject("BAD_INPUT", `The message is over the limit of ${limit} KiB. Save it as a file and name the file.`);
@@ -117,7 +119,7 @@ function sendMessage(state: ConversationState, command: Extract<Command, { type:
   }
   if (queue) {
     if (state.queue.length >= MAX_QUEUED) return reject("BAD_INPUT", `${MAX_QUEUED} messages are queued already.`);
-    return accept(...events, { type: "MessageQueued", data: message });
+    return accept(...events, { type: "MessageQueued", data: { ...message, ...(unattended && { unattended }) } });
   }
   const asking = state.turn.calls.find((call) => call.question);
   if (asking) events.push(completed(asking.callId, true, `The user replied: ${message.text}`));

@@ -44,6 +44,8 @@ export interface UserMessage {
   images?: ImageRef[];
 }
 
+export type QueuedMessage = UserMessage & { unattended?: true };
+
 /** How an answer's streamed text divides into parts, so that the text is stored once. */
 export type PartLayout =
   { type: "text" | "reasoning"; length: number; meta?: ProviderMeta } | { type: "call"; meta?: ProviderMeta };
@@ -64,6 +66,7 @@ export interface ConversationEventData {
     outpostInstanceId: string | null;
     workspace: Workspace | null;
   };
+  /** A change of mode withdraws open approvals: their calls are judged again. */
   SettingsChanged: Partial<Settings>;
   /** `usage` is what it cost to have the model write the title. */
   TitleSet: { title: string; usage?: Usage };
@@ -83,7 +86,7 @@ export interface ConversationEventData {
   /** The model sees it in the next request, in this turn or the one that starts with it. */
   MessageSent: UserMessage;
   /** Waits for the running turn to complete; a `MessageSent` with the same `requestId` then takes it up. */
-  MessageQueued: UserMessage;
+  MessageQueued: QueuedMessage;
   MessageUnqueued: { requestId: string };
   /** In an `unattended` turn there is nobody to ask, so approvals are denied and questions go unanswered. */
   TurnStarted: { turnId: string; unattended?: true; onlyToCompact?: true };

@@ -1,6 +1,6 @@
 import { addUsage, type ModelTarget, NO_USAGE, type Usage } from "../model/types.ts";
 import type { Todo } from "../tools/session.ts";
-import type { Approval, RecordedEvent, Settings, UserMessage, Workspace, WorldRef } from "./events.ts";
+import type { Approval, QueuedMessage, RecordedEvent, Settings, Workspace, WorldRef } from "./events.ts";
 
 export type Status = "IDLE" | "RUNNING" | "AWAITING_APPROVAL" | "AWAITING_ANSWER" | "AWAITING_OUTPOST";
 
@@ -54,7 +54,7 @@ export interface ConversationState extends Settings {
   archived: boolean;
   deleted: boolean;
   turn: Turn | null;
-  queue: UserMessage[];
+  queue: QueuedMessage[];
   todos: Todo[];
   /** The model of the latest request. */
   target: ModelTarget | null;
@@ -165,6 +165,8 @@ function turnChange(turn: Turn, event: RecordedEvent): Partial<Turn> | undefined
   switch (event.type) {
     case "MessageSent":
       return { owesAnswer: true };
+    case "SettingsChanged":
+      return event.data.mode && { calls: turn.calls.map((call) => ({ ...call, approval: undefined })) };
     case "CancelRequested":
       return { cancelling: true };
     case "OutpostAwaited":

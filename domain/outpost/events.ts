@@ -15,6 +15,8 @@ export type OutpostEvent = EventOf<{
   OutpostRegistered: { appId: string; keyHash: string };
   OutpostAttached: { hostname: string; os: string; bootId: string };
   OutpostDetached: { bootId: string };
+  WorkspaceUsed: { root: string };
+  WorkspaceForgotten: { root: string };
   GrantAdded: WorkspaceGrant;
   GrantRevoked: { id: string };
 }>;

@@ -45,12 +45,20 @@ export type RevertStep =
   | Extract<FileEdit, { kind: "move" }>
   | Pick<Extract<FileEdit, { kind: "content" }>, "kind" | "path" | "before" | "after" | "at" | "mode" | "symlink">;
 
+export interface FolderListing {
+  /** `null` for the list of several `--root` folders. */
+  path: string | null;
+  parent: string | null;
+  folders: { path: string; isGitRepository: boolean }[];
+}
+
 /** Requests that are answered and forgotten: nothing of them is stored. */
 export interface OutpostRequests {
   /** Ends a deleted conversation's commands, and removes what the outpost keeps of their output. */
   forgetConversation: { params: { conversationId: string }; reply: null };
   /** Checks that the folder exists and may be a workspace. `~` is the outpost's home folder. */
   openWorkspace: { params: { root: string }; reply: WorkspaceInfo };
+  listFolders: { params: { path: string | null }; reply: FolderListing };
   /** Runs a read-only tool for a person, with `data`. Secrets are refused outside `auto`. */
   exec: { params: { workspaceRoot: string; name: string; args: unknown; mode: Mode }; reply: ToolResult };
   /** Holds, for a short while, what the steps of a `revertFiles` insert in place of `cut` bytes. Pieces add up. */

@@ -9,6 +9,8 @@ export interface OutpostState {
   /** The probe process that is attached now. */
   bootId: string | null;
   seenAt: string;
+  /** Latest first. */
+  workspaces: { root: string; usedAt: string }[];
   grants: (WorkspaceGrant & { by: string; at: string })[];
 }
 
@@ -19,8 +21,11 @@ export const NO_OUTPOST: OutpostState = {
   os: "",
   bootId: null,
   seenAt: "",
+  workspaces: [],
   grants: [],
 };
+
+const MAX_WORKSPACES = 200;
 
 export function evolveOutpost(state: OutpostState, event: Recorded<OutpostEvent>): OutpostState {
   switch (event.type) {
@@ -29,6 +34,15 @@ export function evolveOutpost(state: OutpostState, event: Recorded<OutpostEvent>
       return { ...state, ...event.data, seenAt: event.at };
     case "OutpostDetached":
       return state.bootId === event.data.bootId ? { ...state, bootId: null, seenAt: event.at } : state;
+    case "WorkspaceUsed":
+    case "WorkspaceForgotten": {
+      const { root } = event.data;
+      const others = state.workspaces.filter((known) => known.root !== root).slice(0, MAX_WORKSPACES - 1);
+      return {
+        ...state,
+        workspaces: event.type === "WorkspaceUsed" ? [{ root, usedAt: event.at }, ...others] : others,
+      };
+    }
     case "GrantAdded":
       return { ...state, grants: [...state.grants, { ...event.data, by: event.actor, at: event.at }] };
     case "GrantRevoked":

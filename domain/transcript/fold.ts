@@ -73,6 +73,11 @@ export function foldEvent(items: Item[], event: RecordedEvent): void {
       updateCall(event.data.callId, () => ({ state: "running", resolution }));
       break;
     }
+    case "SettingsChanged":
+      for (const item of event.data.mode ? items.slice(-OPEN_WINDOW) : []) {
+        if (item.role === "tool" && item.state === "approval") updateCall(item.callId, () => ({ state: "running" }));
+      }
+      break;
     case "QuestionAsked": {
       const { callId, ...question } = event.data;
       updateCall(callId, () => ({ state: "question", question }));

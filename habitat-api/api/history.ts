@@ -4,6 +4,7 @@ import { streamName } from "../../domain/event.ts";
 import { LIMITS } from "../../domain/limits.ts";
 import type { Item } from "../../domain/transcript/items.ts";
 import { tail } from "../../events/tail.ts";
+import type { MessagePage } from "../../projections/messages.ts";
 import { type InConversation, noConversation } from "./conversations.ts";
 import schema from "./history.graphql";
 import { type ApiPart, type Caller, freshViews, inRange, viewer } from "./resolver.ts";
@@ -17,6 +18,17 @@ async function existingStream({ habitat }: Caller, id: string): Promise<{ stream
   return { stream, headPos: pos };
 }
 
+function withinSize(page: MessagePage): MessagePage {
+  let bytes = 0;
+  const last = page.items.findLastIndex((item) => {
+    bytes += Buffer.byteLength(JSON.stringify(item));
+    return bytes > LIMITS.pageBytes;
+  });
+  if (last <= 0) return page;
+  const items = page.items.slice(last);
+  return { ...page, items, fromPos: items[0]?.pos ?? null, hasMoreBefore: true };
+}
+
 export const history: ApiPart = {
   schema,
   resolvers: {
@@ -26,13 +38,13 @@ export const history: ApiPart = {
         const count = inRange("limit", limit, 50, 1, LIMITS.pageItems);
         const page = await (await freshViews(caller)).messages.page(conversationId, beforePos ?? undefined, count);
         if (!page) throw noConversation(conversationId);
-        return page;
+        return withinSize(page);
       }),
       events: viewer(async ({ conversationId, afterPos, limit }: Range, caller) =>
         caller.habitat.log.read((await existingStream(caller, conversationId)).stream, {
           afterPos: inRange("afterPos", afterPos, 0, 0),
           limit: inRange("limit", limit, 1000, 1, LIMITS.pageEvents),
-          maxBytes: 32 * LIMITS.appendBytes,
+          maxBytes: LIMITS.pageBytes,
         }),
       ),
       modelRequest: viewer(async ({ conversationId, pos }: InConversation & { pos: number }, caller) => {

@@ -7,5 +7,6 @@ import { outposts } from "./outposts.ts";
 import type { ApiPart } from "./resolver.ts";
 import { transfer } from "./transfer.ts";
 import { undo } from "./undo.ts";
+import { workspaces } from "./workspaces.ts";
 
-export const API: ApiPart[] = [habitat, audit, conversations, history, lifecycle, outposts, transfer, undo];
+export const API: ApiPart[] = [habitat, audit, conversations, history, lifecycle, workspaces, outposts, transfer, undo];

@@ -8,6 +8,7 @@ export interface Caller {
   principal: Principal;
   /** The socket, or the HTTP request, that the operation came on. */
   peer: object;
+  overSocket?: true;
 }
 
 /** One subject of the API: its types, and the resolvers of its fields. */
@@ -42,7 +43,14 @@ function guard(...roles: Role[]) {
   const subscription = <Args, Item>(
     open: (args: Args, caller: Caller, signal: AbortSignal) => AsyncIterator<Item> | Promise<AsyncIterator<Item>>,
   ) => ({
-    resolve: (item: Item) => item,
+    // Over HTTP, GraphQL runs this alone, without `subscribe`.
+    resolve: (item: Item, _: unknown, { caller }: { caller: Caller }) => {
+      if (caller.overSocket) return item;
+      throw toGraphqlError(
+        new AnimaError("BAD_INPUT", "A subscription needs a WebSocket (graphql-transport-ws)."),
+        caller,
+      );
+    },
     subscribe: field(async (args: Args, caller): Promise<AsyncIterableIterator<Item>> => {
       const left = new AbortController();
       const fail = (error: unknown): never => {

@@ -7,7 +7,6 @@ import { type ApiPart, viewer } from "./resolver.ts";
 import schema from "./transfer.graphql";
 
 /** An answer is held in memory whole. */
-const EXPORT_BYTES = 64 * LIMITS.appendBytes;
 
 export const transfer: ApiPart = {
   schema,
@@ -20,7 +19,7 @@ export const transfer: ApiPart = {
           let bytes = 0;
           for await (const piece of exportConversation(habitat, id, format === "MARKDOWN" ? "markdown" : "jsonl")) {
             bytes += Buffer.byteLength(piece);
-            if (bytes > EXPORT_BYTES) {
+            if (bytes > LIMITS.exportBytes) {
               throw new AnimaError("BAD_INPUT", `Too large for the API. Run "anima export ${id}" on the Habitat.`);
             }
             text += piece;

@@ -9,7 +9,7 @@ import { AnimaError, messageOf } from "../../domain/errors.ts";
 import { plainText } from "../../domain/text.ts";
 import { formatDuration } from "../../domain/transcript/replay.ts";
 import { Outposts } from "../../projections/outposts.ts";
-import { configReader, databaseFile } from "../config.ts";
+import { configReader, databaseFile, lockFile } from "../config.ts";
 import { withExistingStorage } from "./existing-home.ts";
 
 /** A `note` is worth knowing, and is no failure. */
@@ -48,7 +48,7 @@ const checkStorage = (home: string) =>
   });
 
 async function checkOutposts(home: string): Promise<Finding[]> {
-  if (lockHolder(join(home, "habitat.lock")) === undefined) {
+  if (lockHolder(lockFile(home)) === undefined) {
     return [["note", 'No Habitat is serving, so none is attached. Start one with "anima up" or "anima serve".']];
   }
   const outposts = await withExistingStorage(({ db }) => new Outposts(db).list());

@@ -1,12 +1,13 @@
 import { copyFileSync, existsSync, realpathSync, statSync } from "node:fs";
 import { delimiter, join, resolve } from "node:path";
 import { z } from "zod";
+import { choosePlace } from "../../commands/conversation-commands.ts";
 import { shellWord } from "../../deploy/home/cli.ts";
 import { readConfig, updateConfig } from "../../deploy/home/config-file.ts";
 import { configPath, saveConnection } from "../../deploy/home/connection.ts";
 import { ensureLocalProbe } from "../../deploy/home/local-probe.ts";
 import { animaHome } from "../../deploy/home/paths.ts";
-import { AnimaError } from "../../domain/errors.ts";
+import { AnimaError, messageOf } from "../../domain/errors.ts";
 import type { Role, Tokens } from "../tokens.ts";
 import { serve } from "./serve.ts";
 
@@ -56,10 +57,17 @@ export async function up(flags: { dir: string; port?: number; open: boolean }): 
     token: await localToken(home, habitat.tokens, "outpost", "local-probe"),
   };
   const { instanceId } = await ensureLocalProbe({ home, connection, habitatId: habitat.id, detached: false });
+  await choosePlace(habitat, "local", { outpostInstanceId: instanceId, workspaceRoot: workspace }).catch((error) =>
+    console.error(messageOf(error)),
+  );
   console.log(`This machine is attached as outpost ${instanceId}.
 
   Workbench  ${server.url}/#token=${token}
   Terminal   ${clientCommand(home)} coding --workspace ${shellWord(workspace)}
 
 Ctrl+C stops Anima. Open turns go on at the next start.`);
+  if (!flags.open) return;
+  const { default: open } = await import("open");
+  // Without a desktop there is no browser to open, and the link above serves.
+  await open(`${server.url}/#token=${server.ticketFor(token)}`).catch(() => {});
 }

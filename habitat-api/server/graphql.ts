@@ -53,7 +53,9 @@ export async function serveGraphql(app: FastifyInstance, habitat: Habitat): Prom
       async onConnect(this: MercuriusConnection, { payload }: { payload?: Record<string, unknown> }) {
         checkOperations(this);
         const principal = await warden.signIn(this.socket, payload?.authorization ?? payload?.Authorization);
-        return principal ? { caller: { habitat, principal, peer: this.socket, overSocket: true } satisfies Caller } : false;
+        return principal
+          ? { caller: { habitat, principal, peer: this.socket, overSocket: true } satisfies Caller }
+          : false;
       },
     },
   });

@@ -7,10 +7,13 @@ import { publicUrlOf } from "../config.ts";
 import { type Habitat, resumeTurns } from "../habitat.ts";
 import { errorBody, serveGraphql } from "./graphql.ts";
 import { originProblem } from "./origin.ts";
+import { serveWorkbench } from "./workbench.ts";
 
 export interface Server {
   /** How this machine reaches it. */
   url: string;
+  /** A single-use stand-in for a token, for a link that passes through a command line. */
+  ticketFor(token: string): string;
   close(): Promise<void>;
 }
 
@@ -33,6 +36,7 @@ export async function startServer(habitat: Habitat, { host, port }: { host: stri
     return reply.code(status).send(errorBody(status < 500 ? "BAD_INPUT" : "INTERNAL", error.message));
   });
   app.get("/healthz", async () => ({ ok: true }));
+  const ticketFor = await serveWorkbench(app);
   await serveGraphql(app, habitat);
   try {
     await app.listen({ host, port });
@@ -46,6 +50,7 @@ export async function startServer(habitat: Habitat, { host, port }: { host: stri
   const reachable = host === "0.0.0.0" || host === "::" ? "127.0.0.1" : host.includes(":") ? `[${host}]` : host;
   return {
     url: `http://${reachable}:${(app.server.address() as AddressInfo).port}`,
+    ticketFor,
     async close() {
       await habitat.pause();
       await app.close();

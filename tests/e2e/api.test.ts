@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { request } from "node:http";
 import { text } from "node:stream/consumers";
+import { buildClientSchema, getIntrospectionQuery } from "graphql";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import WebSocket from "ws";
 import { CREATE_CONVERSATION, MESSAGES, SEND_MESSAGE } from "../../client/api/operations.ts";
@@ -115,7 +116,7 @@ describe("limits", () => {
   it("refuses a large request, a deep or invalid query, and a long message, and stores nothing", async () => {
     const { headPos } = await conversation.get("headPos");
     expect((await post({ "content-length": String(17 * 2 ** 20) }, "{")).status).toBe(413);
-    const deep = `{ __type(name: "Query") { ${"ofType { ".repeat(12)} name ${"}".repeat(12)} } }`;
+    const deep = `{ __type(name: "Query") { ${"ofType { ".repeat(18)} name ${"}".repeat(18)} } }`;
     const send = (text) => stack.gql(SEND_MESSAGE, { conversationId: conversation.id, text });
     for (const refused of [
       () => stack.gql(deep),
@@ -128,6 +129,38 @@ describe("limits", () => {
     const invalid = await stack.subscribe("subscription { conversationChanged { nothing } }");
     await expect(invalid.until(() => true)).rejects.toMatchObject({ code: "BAD_INPUT" });
     expect(await conversation.get("headPos")).toEqual({ headPos });
+  });
+});
+
+describe("replies", () => {
+  it("answer standard introspection", async () => {
+    expect(buildClientSchema(await stack.gql(getIntrospectionQuery())).getType("Conversation")).toBeDefined();
+  });
+
+  it("name the cause of a bad operation, with a code, on a socket as over HTTP", async () => {
+    for (const [query, cause] of [
+      ["{ nope }", "nope"],
+      ["{ outposts {", "Syntax"],
+      ["query ($id: ID!) { conversation(id: $id) { id } }", "$id"],
+      ["query A { outposts { online } } query B { outposts { online } }", "operation"],
+      [`subscription { conversationChanged { ${"id ".repeat(6000)} } }`, "tokens"],
+      ["subscription ($id: ID!) { conversationEvents(conversationId: $id) { pos } }", "$id"],
+    ]) {
+      const expected = { code: "BAD_INPUT", message: expect.stringContaining(cause) };
+      await expect(stack.connection.request(query, {}), query).rejects.toMatchObject(expected);
+      await expect(stack.gql(query), query).rejects.toMatchObject({ code: "BAD_INPUT" });
+    }
+    await expect(stack.gql("subscription { attach(hello: {}) }")).rejects.toThrow("WebSocket");
+  });
+
+  it("are paged by size too, so that a socket survives them", async () => {
+    const large = await stack.converse();
+    const { hold } = gate();
+    await large.send([{ text: "…", hold }]);
+    for (let count = 0; count < 12; count++) await large.send("x".repeat(500_000));
+    const { messages } = await stack.connection.request(MESSAGES, { conversationId: large.id, limit: 50 });
+    expect(messages).toMatchObject({ hasMoreBefore: true, items: { length: 9 } });
+    await large.mutate("cancelTurn");
   });
 });
 

@@ -1,5 +1,6 @@
 import { existsSync, symlinkSync } from "node:fs";
 import { afterAll, beforeAll, expect, it } from "vitest";
+import { RESOLVE_APPROVAL } from "../../client/api/operations.ts";
 import { call } from "../support/scripted-model.ts";
 import { startStack } from "../support/stack.ts";
 
@@ -58,6 +59,28 @@ it("keeps an always grant for that workspace until it is revoked", async () => {
     `mutation { revokeGrant(outpostInstanceId: "${grants[0].outpostInstanceId}", id: "${grants[0].id}") }`,
   );
   expect(await asks(repository, "git log")).toBe(true);
+});
+
+it("grants nothing through an answer that came too late", async () => {
+  const conversation = await stack.converse(stack.folder(), { mode: "ASK" });
+  await conversation.send([shell("touch made")]);
+  const call = { conversationId: conversation.id, callId: (await conversation.event("ApprovalRequested")).data.callId };
+  const [always] = await Promise.allSettled(
+    ["ALWAYS", "DENY"].map((decision) => stack.connection.request(RESOLVE_APPROVAL, { ...call, decision })),
+  );
+  const { grants } = await stack.gql("{ grants { pattern } }");
+  expect(grants.some(({ pattern }) => pattern.startsWith("touch"))).toBe(always.status === "fulfilled");
+});
+
+it.each([
+  ["AUTO", true],
+  ["PLAN", false],
+])("judges a waiting call again when the mode becomes %s", async (mode, ok) => {
+  const conversation = await stack.converse(stack.folder(), { mode: "ASK" });
+  await conversation.send([shell("touch made")]);
+  await conversation.event("ApprovalRequested");
+  await conversation.mutate("configureConversation", `mode: ${mode}`);
+  expect((await conversation.event("ToolCallCompleted")).data.ok).toBe(ok);
 });
 
 it("asks before a secret is read or a hook is written, by the real path", async () => {

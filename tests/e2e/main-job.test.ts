@@ -142,6 +142,20 @@ describe("anima-client coding --prompt", () => {
     expect(outposts).toEqual([{ online: true }, { online: true }]);
   });
 
+  it("takes a prompt that begins with a dash", async () => {
+    const prompt = `- first ${stack.script([{ text: "Done." }])}`;
+    expect((await stack.client(["coding", "--prompt", prompt]).exited).stdout).toBe("Done.\n");
+  });
+
+  it.each([
+    ["anima", ["serve", "--host", ""], "--host is empty"],
+    ["anima-client", ["coding", "--workspace", "", "--prompt", "hi"], "--workspace is empty"],
+    ["anima-probe", ["--root", ""], "--root is empty"],
+    ["anima-probe", ["--habitat-url", "a", "--habitat-url", "b"], "more than once"],
+  ])("refuses %s %j", async (name, args, message) => {
+    expect(await stack.run(name, args)).toMatchObject({ code: 2, stderr: expect.stringContaining(message) });
+  });
+
   it.each([
     [["--workspace", "/no/such/folder"], {}, "/no/such/folder"],
     [["--resume", "nothing"], {}, "There is no conversation nothing"],

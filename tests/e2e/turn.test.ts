@@ -232,6 +232,21 @@ describe("the user, during a turn", () => {
   });
 });
 
+it("never touches the repository's own .git, submodules included (S2)", async () => {
+  const [library, repository] = [stack.repository({ lib: "1" }), stack.repository({ a: "1" })];
+  repository.git("-c", "protocol.file.allow=always", "submodule", "add", library.root, "vendor");
+  const fingerprint = () =>
+    execFileSync("find", [".git", "-printf", "%p %s %T@\\n"], { cwd: repository.root, encoding: "utf8" });
+  const before = fingerprint();
+  const conversation = await stack.converse(repository);
+  const { results } = await conversation.turn(
+    ["a", "vendor/lib"].map((path) => call("file_write", { path, content: "2" })),
+  );
+  await conversation.mutate("undoTurn");
+  expect(results.map(({ ok }) => ok)).toEqual([true, true]);
+  expect(fingerprint()).toBe(before);
+});
+
 describe("a conversation", () => {
   it("gets its title from the model without holding up the turn", async ({ onTestFinished }) => {
     const { aside } = stack.model;

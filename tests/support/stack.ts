@@ -54,8 +54,9 @@ export async function createSandbox({ model: modelOptions, env: extraEnv } = {})
 }
 
 /** A Habitat and a probe as real processes with separate homes, a scripted model, and an operator's connection. */
-export async function startStack({ probe = true, habitatEnv, ...options } = {}) {
+export async function startStack({ probe = true, habitatEnv, prepare, ...options } = {}) {
   const sandbox = await createSandbox(options);
+  prepare?.(sandbox.home());
   const closing = new AbortController();
   setMaxListeners(0, closing.signal);
   const stack = {

@@ -1,0 +1,57 @@
+import { Eye } from "lucide-react";
+import { lazy, useState } from "react";
+import { MODELS } from "../../client/api/operations.ts";
+import { baseName } from "../../client/api/workspaces.ts";
+import { knownPlaces } from "../agents/places.ts";
+import { Composer } from "../composer/Composer.tsx";
+import { Empty, Loading } from "../ui/controls.tsx";
+import { useApi } from "./habitat.tsx";
+import { t } from "./i18n.ts";
+import { useLists } from "./lists.tsx";
+import { overlay } from "./overlays.ts";
+import { Page } from "./Page.tsx";
+
+const FirstRun = lazy(async () => ({ default: (await import("../settings/FirstRun.tsx")).FirstRun }));
+
+const [NONE, OTHER] = ["none", "other"];
+
+/** Where a conversation starts: it is created with its first message. */
+function Start() {
+  const { outposts = [] } = useLists();
+  const places = knownPlaces(outposts.filter(({ online }) => online));
+  const [chosen, choose] = useState<string>();
+  const place = chosen === NONE ? undefined : (places.find(({ key }) => key === chosen) ?? places[0]);
+  return (
+    <div className="hero">
+      <h1>{t("What shall we work on?", "今天做点什么？")}</h1>
+      <label className="row faint hero-place">
+        {t("Start in", "工作区")}
+        <select
+          value={place?.key ?? NONE}
+          onChange={({ target }) => (target.value === OTHER ? overlay.set("new-agent") : choose(target.value))}
+        >
+          {places.map(({ key, workspaceRoot, hostname }) => (
+            <option key={key} value={key}>
+              {`${baseName(workspaceRoot)} · ${hostname}:${workspaceRoot}`}
+            </option>
+          ))}
+          <option value={NONE}>{t("No workspace", "无工作区")}</option>
+          <option value={OTHER}>{t("Another folder…", "其他文件夹…")}</option>
+        </select>
+      </label>
+      <Composer
+        start={place ? { outpostInstanceId: place.outpostInstanceId, workspaceRoot: place.workspaceRoot } : {}}
+      />
+    </div>
+  );
+}
+
+export function Home() {
+  const { outposts, readOnly } = useLists();
+  const { data, error, refetch } = useApi(MODELS, {});
+  let content = <Start />;
+  if (readOnly) content = <Empty icon={Eye} title={t("Choose a conversation to watch", "选择一个对话来查看")} />;
+  else if (!outposts || (!data && !error)) content = <Loading />;
+  else if (data && !data.models.some(({ isDefault }) => isDefault)) content = <FirstRun onDone={refetch} />;
+  return <Page title="">{content}</Page>;
+}

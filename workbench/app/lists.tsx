@@ -1,0 +1,67 @@
+import { createContext, type ReactNode, use, useEffect, useMemo, useState } from "react";
+import { useClient } from "urql";
+import type { Operation } from "../../client/api/connection.ts";
+import * as api from "../../client/api/operations.ts";
+import { useApi, useLinkStatus } from "./habitat.tsx";
+
+type None = Record<string, never>;
+
+/** A query's rows, overlaid with what its subscription has sent since this connection began. */
+export function useLiveRows<Row, Variables extends object = None>(
+  query: Operation<Record<string, Row[]>, Variables>,
+  changed: Operation<Record<string, Row>, Variables>,
+  variables: Variables,
+  keyOf: (row: Row) => string,
+): Row[] | undefined {
+  const client = useClient();
+  const status = useLinkStatus();
+  const [changes, setChanges] = useState<ReadonlyMap<string, Row>>(new Map());
+  const [subscribed, setSubscribed] = useState<string>();
+  const key = JSON.stringify(variables);
+  useEffect(() => {
+    if (status.state !== "online") return;
+    setChanges(new Map());
+    const { unsubscribe } = client.subscription<Record<string, Row>>(changed, JSON.parse(key)).subscribe(({ data }) => {
+      const [row] = Object.values(data ?? {});
+      if (row) setChanges((held) => new Map(held).set(keyOf(row), row));
+    });
+    setSubscribed(key);
+    return () => {
+      unsubscribe();
+      setSubscribed(undefined);
+    };
+  }, [client, changed, key, keyOf, status]);
+  // The query follows the subscription, so that no change falls between them.
+  const { data } = useApi(query, variables, subscribed !== key);
+  return useMemo(() => {
+    const [rows] = Object.values(data ?? {});
+    return rows && [...new Map([...rows.map((row) => [keyOf(row), row] as const), ...changes]).values()];
+  }, [data, changes, keyOf]);
+}
+
+export interface Lists {
+  /** Newest activity first; `undefined` while loading. */
+  conversations: api.ConversationSummary[] | undefined;
+  outposts: api.OutpostSummary[] | undefined;
+  /** A viewer's token: nothing can be changed, and no outpost reached. */
+  readOnly: boolean;
+}
+
+const ListsContext = createContext<Lists>({ conversations: undefined, outposts: undefined, readOnly: false });
+export const useLists = (): Lists => use(ListsContext);
+
+const conversationKey = ({ id }: api.ConversationSummary) => id;
+const outpostKey = ({ instanceId }: api.OutpostSummary) => instanceId;
+
+export function ListsProvider({ children }: { children: ReactNode }) {
+  const rows = useLiveRows(api.CONVERSATIONS, api.CONVERSATION_CHANGED, {}, conversationKey);
+  const outposts = useLiveRows(api.OUTPOSTS, api.OUTPOST_CHANGED, {}, outpostKey);
+  const readOnly = useApi(api.HABITAT, {}).data?.habitat.role === "viewer";
+  const lists = useMemo(() => {
+    const conversations = rows
+      ?.filter(({ archived, deleted }) => !archived && !deleted)
+      .sort((a, b) => (a.activeAt < b.activeAt ? 1 : -1));
+    return { conversations, outposts, readOnly };
+  }, [rows, outposts, readOnly]);
+  return <ListsContext value={lists}>{children}</ListsContext>;
+}
