@@ -1,5 +1,4 @@
 import { statfsSync, statSync } from "node:fs";
-import { join } from "node:path";
 import { askAside } from "../../commands/agent/aside.ts";
 import { createModels } from "../../commands/agent/model/models.ts";
 import { shellWord } from "../../deploy/home/cli.ts";
