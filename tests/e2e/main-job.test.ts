@@ -1,5 +1,5 @@
 import { exec, execSync } from "node:child_process";
-import { readFileSync, statSync } from "node:fs";
+import { chmodSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { BROKEN_PROJECT } from "../support/repository.ts";
@@ -165,6 +165,20 @@ describe("anima-client coding --prompt", () => {
     const failed = await stack.client(["coding", "--prompt", "hi", ...args], { env }).exited;
     expect(failed).toMatchObject({ code: 1, stderr: expect.stringContaining(message) });
   });
+});
+
+it("opens the browser with a single-use ticket, never the token", async ({ onTestFinished }) => {
+  const sandbox = await createSandbox();
+  onTestFinished(() => sandbox.close());
+  const folder = sandbox.folder({ browser: '#!/bin/sh\necho "$1" > "$(dirname "$0")/link"\n' });
+  chmodSync(folder.path("browser"), 0o755);
+  const up = sandbox.start("anima", ["up", "--port", "0"], { env: { BROWSER: folder.path("browser") } });
+  const [, url, token] = await up.printed(/(http\S+)\/#token=(\S+)/);
+  await expect.poll(() => folder.read("link")).toMatch(/#token=ticket_\w+\n/);
+  const headers = { authorization: `Bearer ${folder.read("link").trim().split("=")[1]}` };
+  const redeem = () => fetch(`${url}/sign-in`, { method: "POST", headers });
+  expect(await (await redeem()).json()).toEqual({ token });
+  expect((await redeem()).status).toBe(401);
 });
 
 it("says how to set a model when there is none, and takes one without a restart", async ({ onTestFinished }) => {
