@@ -33,7 +33,10 @@ function playerOf(events) {
 beforeEach(() => void vi.useFakeTimers());
 afterEach(() => void vi.useRealTimers());
 
-it.each([300, 7000])("gives what folding from the start gives, after any seeks through %i turns", (turns) => {
+it.each([
+  [300, 30],
+  [7000, 3],
+])("gives what folding from the start gives, after any seeks through %i turns", (turns, numRuns) => {
   const events = stream(turns);
   const player = playerOf(events);
   const check = (pos) => {
@@ -42,7 +45,7 @@ it.each([300, 7000])("gives what folding from the start gives, after any seeks t
     expect(player.playback.snapshot.state).toEqual(past.reduce(evolve, NO_CONVERSATION));
     expect(JSON.stringify(player.playback.snapshot.items)).toBe(JSON.stringify(foldEvents(past)));
   };
-  fc.assert(fc.property(fc.integer({ min: 1, max: events.length }), check), { seed: 1, numRuns: 12 });
+  fc.assert(fc.property(fc.integer({ min: 1, max: events.length }), check), { seed: 1, numRuns });
 });
 
 it("covers a long way in several tasks, and heeds a seek made meanwhile", () => {

@@ -62,6 +62,7 @@ export function Row({ entry }: { entry: AuditEntry }) {
   const { conversation, outcome, exitCode, allowedBy, deniedBy, hostname, workspaceRoot } = entry;
   const { icon: Icon, name } = KINDS[entry.kind];
   const files = entry.files.map(({ path, change, to }) => `${CHANGES[change]} ${path}${to ? ` → ${to}` : ""}`);
+  const only = entry.files.length === 1 && entry.files.find(({ path, to }) => path === entry.subject && !to);
   return (
     <tr>
       <td className="faint">
@@ -74,7 +75,8 @@ export function Row({ entry }: { entry: AuditEntry }) {
       </td>
       <td className="audit-subject">
         <Brief className="mono" text={entry.subject} />
-        {files.length > 0 && <Brief className="faint" text={files.join("\n")} />}
+        {only && <span className="faint">{` ${CHANGES[only.change]}`}</span>}
+        {!only && files.length > 0 && <Brief className="faint" text={files.join("\n")} />}
         {entry.reason && <Brief className="faint" text={entry.reason} />}
       </td>
       <td data-outcome={outcome}>
