@@ -60,6 +60,8 @@ export async function createConversation(services: Services, actor: string, inpu
 
 export interface NewMessage {
   text: string;
+  /** In base64. */
+  images?: string[] | null;
   requestId?: string | null;
   queue?: boolean;
   unattended?: boolean;
@@ -69,12 +71,16 @@ export async function sendMessage(services: Services, actor: string, id: string,
   const { text, queue, unattended } = input;
   const requestId = input.requestId ?? newId();
   await services.conversations.use(id, async (conversation) => {
+    if (conversation.requestIds.has(requestId)) return;
+    const images = input.images?.length
+      ? await (await import("./images.ts")).storeImages(services, conversation, input.images)
+      : undefined;
     // A turn that is being cancelled would take the message and never answer it.
     await conversation.until(() => !conversation.state.turn?.cancelling);
     if (conversation.requestIds.has(requestId)) return;
     conversation.execute(actor, {
       type: "SendMessage",
-      message: { requestId, text },
+      message: { requestId, text, ...(images && { images }) },
       turnId: newId(),
       queue,
       unattended,

@@ -5,6 +5,13 @@ const MiB = 1024 * KiB;
 export const LIMITS = {
   /** One user message, as JSON. */
   messageBytes: 512 * KiB,
+  /** One image. Anthropic takes 5 MB of base64, and 2000 pixels a side once a request has more than 20 images. */
+  imageBytes: 3 * MiB,
+  imageSide: 2000,
+  messageImages: 8,
+  /** All images that a request would carry: Anthropic takes 100, and Google a request of 20 MB. */
+  historyImages: 100,
+  historyImageBytes: 12 * MiB,
   /** The arguments of all tool calls in one model answer, as JSON. */
   toolArgumentBytes: 768 * KiB,
   /** What one tool call returns to the model. */

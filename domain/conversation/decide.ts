@@ -9,6 +9,7 @@ export type Command =
   | ({ type: "Create" } & ConversationEventData["ConversationCreated"])
   | { type: "SendMessage"; message: UserMessage; turnId: string; queue?: boolean; unattended?: boolean }
   | { type: "UnqueueMessage"; requestId: string }
+  | { type: "ResumeTurn"; turnId: string; afterAnswer: boolean }
   | { type: "CancelTurn"; turnId?: string }
   | { type: "ResolveApproval"; callId: string; decision: ApprovalDecision; feedback?: string }
   | { type: "AnswerQuestion"; callId: string; answer: string }
@@ -20,6 +21,7 @@ export type Command =
 type Outcome = Decision<ConversationEvent>;
 
 export const NOT_FOUND = reject("NOT_FOUND", "There is no such conversation.");
+export const TURN_RUNNING = reject("CONFLICT", "A turn is running. Stop it, or wait for it to end.");
 
 export const oneLineTitle = (text: string): string => clip(text.trim().replace(/\s+/g, " "), 120);
 
@@ -44,6 +46,14 @@ export function decide(state: ConversationState, command: Command): Outcome {
         return accept({ type: "MessageUnqueued", data: { requestId } });
       }
       return reject("CONFLICT", "That message is no longer waiting in the queue.");
+    }
+    case "ResumeTurn": {
+      if (state.turn) return TURN_RUNNING;
+      // Providers refuse a request that ends with the model's own words.
+      const goOn: ConversationEvent[] = command.afterAnswer
+        ? [{ type: "NoticeAdded", data: { audience: "model", text: "You were stopped. The user asks you to go on." } }]
+        : [];
+      return accept(...unarchive(state), ...goOn, { type: "TurnStarted", data: { turnId: command.turnId } });
     }
     case "CancelTurn": {
       const { turn } = state;
@@ -98,6 +108,10 @@ export function decide(state: ConversationState, command: Command): Outcome {
   }
 }
 
+/** Writing in an archived conversation brings it back, so that no turn runs out of sight. */
+const unarchive = (state: ConversationState): ConversationEvent[] =>
+  state.archived ? [{ type: "ConversationArchived", data: { archived: false } }] : [];
+
 const MAX_QUEUED = 100;
 
 function sendMessage(state: ConversationState, command: Extract<Command, { type: "SendMessage" }>): Outcome {
@@ -109,10 +123,7 @@ function sendMessage(state: ConversationState, command: Extract<Command, { type:
     const limit = LIMITS.messageBytes / 1024;
     return reject("BAD_INPUT", `The message is over the limit of ${limit} KiB. Save it as a file and name the file.`);
   }
-  // Writing in an archived conversation brings it back, so that no turn runs out of sight.
-  const events: ConversationEvent[] = state.archived
-    ? [{ type: "ConversationArchived", data: { archived: false } }]
-    : [];
+  const events = unarchive(state);
   const sent: ConversationEvent = { type: "MessageSent", data: message };
   if (!state.turn) {
     return accept(...events, sent, { type: "TurnStarted", data: { turnId, ...(unattended && { unattended }) } });

@@ -1,12 +1,28 @@
 import { audit } from "./audit.ts";
+import { composing } from "./composing.ts";
 import { conversations } from "./conversations.ts";
 import { habitat } from "./habitat.ts";
 import { history } from "./history.ts";
 import { lifecycle } from "./lifecycle.ts";
+import { models } from "./models.ts";
 import { outposts } from "./outposts.ts";
 import type { ApiPart } from "./resolver.ts";
+import { tokens } from "./tokens.ts";
 import { transfer } from "./transfer.ts";
 import { undo } from "./undo.ts";
 import { workspaces } from "./workspaces.ts";
 
-export const API: ApiPart[] = [habitat, audit, conversations, history, lifecycle, workspaces, outposts, transfer, undo];
+export const API: ApiPart[] = [
+  habitat,
+  audit,
+  conversations,
+  composing,
+  history,
+  lifecycle,
+  workspaces,
+  outposts,
+  models,
+  tokens,
+  transfer,
+  undo,
+];
