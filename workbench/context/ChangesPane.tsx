@@ -4,6 +4,7 @@ import { changesByTurn, type FileChanges } from "../../client/api/changes.ts";
 import { REDO_TURN } from "../../client/api/operations.ts";
 import { EditLedger } from "../../domain/conversation/edit-ledger.ts";
 import { clip } from "../../domain/text.ts";
+import type { FileEdit } from "../../domain/tools/result.ts";
 import { showError, useMutate } from "../app/habitat.tsx";
 import { t } from "../app/i18n.ts";
 import { useLists } from "../app/lists.tsx";
@@ -62,8 +63,13 @@ function ChangedFile({ file, suggested, asked }: { file: FileChanges; suggested:
 }
 
 const Turns = memo(function Turns({ files, asked }: { files: FileChanges[]; asked?: Reveal }) {
-  const path = asked?.pane === "changes" ? asked.path : undefined;
-  const wanted = files.findIndex((file) => file.path === path);
+  // biome-ignore lint/correctness/useExhaustiveDependencies: a later edit of the same file must not move the view
+  const wantedKey = useMemo(() => {
+    const path = asked?.pane === "changes" ? asked.path : undefined;
+    const touches = (edit: FileEdit) => edit.path === path || (edit.kind === "move" && edit.to === path);
+    return files.find(({ edits }) => edits.some(({ edit }) => touches(edit)))?.key;
+  }, [asked]);
+  const wanted = files.findIndex(({ key }) => key === wantedKey);
   return (
     <div className="context-scroll context-list">
       <Batched all={[...files.entries()]} wanted={wanted}>

@@ -79,7 +79,12 @@ function Unreadable({ error, retry }: { error: unknown; retry(): void }) {
     </Empty>
   ) : (
     <Empty icon={FileLock} title={t("This file cannot be shown", "无法显示此文件")}>
-      {error.message}
+      {/^Read .*, which /s.test(error.message)
+        ? t(
+            "It may hold secrets. Only a conversation in auto mode can show it.",
+            "它可能包含机密，只有自动模式的对话才能显示。",
+          )
+        : error.message}
     </Empty>
   );
 }
