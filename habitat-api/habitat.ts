@@ -12,6 +12,7 @@ import type { Storage } from "../events/storage.ts";
 import { openReadModels } from "../projections/read-models.ts";
 import { configReader, type HabitatConfig, lockFile, openHomeStorage } from "./config.ts";
 import { OutpostGateway } from "./outpost-gateway.ts";
+import { SavedModels } from "./saved-models.ts";
 import { Tokens } from "./tokens.ts";
 
 /** Everything but the HTTP server. */
@@ -19,6 +20,7 @@ export interface Habitat extends Services {
   id: string;
   storage: Storage;
   tokens: Tokens;
+  savedModels: SavedModels;
   links: OutpostGateway;
   config(): HabitatConfig;
   /** Stops running turns, which the next start resumes. */
@@ -60,6 +62,7 @@ export async function openHabitat(home: string): Promise<Habitat> {
     onError: (error) => report(error, "clearing deleted content from the disk"),
   });
   await scrubber.resume();
+  const savedModels = await SavedModels.load(storage.settings);
   const habitat: Habitat = {
     id: String(await storage.settings.get("habitat_id")),
     storage,
@@ -72,7 +75,12 @@ export async function openHabitat(home: string): Promise<Habitat> {
     tokens: new Tokens(storage.db),
     conversations: new Registry((id) => new Conversation(log, id).load()),
     outposts: new Registry((id) => new Outpost(log, id).load()),
-    models: createModels({ settings: async () => config(), env: process.env, loadBlob: (hash) => blobs.get(hash) }),
+    savedModels,
+    models: createModels({
+      settings: async () => savedModels.under(config()),
+      env: process.env,
+      loadBlob: (hash) => blobs.get(hash),
+    }),
     rules: () => config().permissions,
     get links() {
       return gateway;

@@ -1,3 +1,4 @@
+import { publicUrlOf } from "../config.ts";
 import schema from "./habitat.graphql";
 import { type ApiPart, anyone, viewer } from "./resolver.ts";
 
@@ -9,6 +10,7 @@ export const habitat: ApiPart = {
         id: caller.habitat.id,
         tokenName: caller.principal.name,
         role: caller.principal.role,
+        publicUrl: () => publicUrlOf(caller.habitat.config()),
       })),
       models: viewer((_, caller) => caller.habitat.models.list()),
     },

@@ -9,6 +9,7 @@ import { plainText } from "../../domain/text.ts";
 import { formatDuration } from "../../domain/transcript/replay.ts";
 import { Outposts } from "../../projections/outposts.ts";
 import { configReader, databaseFile, lockFile } from "../config.ts";
+import { SavedModels } from "../saved-models.ts";
 import { withExistingStorage } from "./existing-home.ts";
 
 /** A `note` is worth knowing, and is no failure. */
@@ -18,7 +19,11 @@ const MODEL_PATIENCE_S = 60;
 const LOW_DISK_MB = 100;
 
 async function checkModel(home: string): Promise<Finding[]> {
-  const config = configReader(home)();
+  const file = configReader(home)();
+  // A missing or damaged database is the storage check's to report.
+  const loadSaved = async () => withExistingStorage(({ settings }) => SavedModels.load(settings));
+  const saved = await loadSaved().catch(() => undefined);
+  const config = saved?.under(file) ?? file;
   const models = createModels({ settings: async () => config, env: process.env, loadBlob: async () => undefined });
   const { name } = await models.resolve(null, null);
   const started = Date.now();
@@ -28,7 +33,12 @@ async function checkModel(home: string): Promise<Finding[]> {
     return [["ok", `${name} answered in ${formatDuration(Date.now() - started)}.`]];
   } catch (error) {
     const cause = signal.aborted ? `${name} gave no answer in ${MODEL_PATIENCE_S} s.` : messageOf(error);
-    return [["FAIL", `${cause}\nCheck the model's name, endpoint and key, in the environment or in habitat.json.`]];
+    return [
+      [
+        "FAIL",
+        `${cause}\nCheck the model's name, endpoint and key, in the workbench, the environment or habitat.json.`,
+      ],
+    ];
   }
 }
 

@@ -9,7 +9,7 @@ interface Preset {
   keyVariables?: string[];
 }
 
-const PRESETS = new Map<string, Preset>([
+export const PRESETS = new Map<string, Preset>([
   ["anthropic", { api: "anthropic", baseUrl: "https://api.anthropic.com/v1", keyVariables: ["ANTHROPIC_API_KEY"] }],
   ["openai", { api: "openai", baseUrl: "https://api.openai.com/v1", keyVariables: ["OPENAI_API_KEY"] }],
   [
@@ -36,7 +36,7 @@ const PRESETS = new Map<string, Preset>([
 const FIRST_BYTE_SECONDS = 900;
 const IDLE_SECONDS = 300;
 
-const NO_MODEL = `No model is chosen. Start the Habitat with one of:
+const NO_MODEL = `No model is chosen. Set one up in the workbench, or start the Habitat with one of:
   ANIMA_MODEL=anthropic/claude-sonnet-4-5 ANIMA_MODEL_API_KEY=...
   ANIMA_MODEL=openai-compatible/MODEL ANIMA_MODEL_BASE_URL=http://127.0.0.1:8080/v1
 or put "model": "provider/model" in habitat.json under ANIMA_HOME (default ~/.anima).`;
@@ -151,6 +151,12 @@ export class Providers {
       firstByteSeconds: stored?.timeouts?.firstByteSeconds ?? FIRST_BYTE_SECONDS,
       idleSeconds: stored?.timeouts?.idleSeconds ?? IDLE_SECONDS,
     };
+  }
+
+  /** The variables that replace parts of this provider's settings. */
+  overrides(provider: string): string[] {
+    const variables = ["ANIMA_MODEL_BASE_URL", "ANIMA_MODEL_API_KEY", "ANIMA_MODEL_CONTEXT"];
+    return variables.filter((name) => this.override(provider, name));
   }
 
   private storedUrl(provider: string): string | undefined {

@@ -1,0 +1,48 @@
+import { Cpu, KeyRound, Server, ShieldCheck, SlidersHorizontal } from "lucide-react";
+import { Link, Redirect, useParams } from "wouter";
+import { t } from "../app/i18n.ts";
+import { useLists } from "../app/lists.tsx";
+import { Page } from "../app/Page.tsx";
+import { General } from "./General.tsx";
+import { Grants } from "./Grants.tsx";
+import { Models } from "./Models.tsx";
+import { Outposts } from "./Outposts.tsx";
+import { Tokens } from "./Tokens.tsx";
+
+const SECTIONS = [
+  { id: "general", label: t("General", "通用"), Icon: SlidersHorizontal, Content: General },
+  { id: "models", label: t("Models", "模型"), Icon: Cpu, Content: Models, operatorOnly: true },
+  { id: "grants", label: t("Grants", "授权"), Icon: ShieldCheck, Content: Grants },
+  { id: "outposts", label: t("Outposts", "前哨"), Icon: Server, Content: Outposts },
+  { id: "tokens", label: t("Tokens", "令牌"), Icon: KeyRound, Content: Tokens, operatorOnly: true },
+];
+
+export function SettingsPage() {
+  const { section = "general" } = useParams<{ section?: string }>();
+  const { readOnly } = useLists();
+  const sections = SECTIONS.filter(({ operatorOnly }) => !(operatorOnly && readOnly));
+  const shown = sections.find(({ id }) => id === section);
+  if (!shown) return <Redirect to="/settings" replace />;
+  return (
+    <Page title={t("Settings", "设置")}>
+      <div className="settings-scroll">
+        <div className="settings">
+          <nav className="settings-tabs" aria-label={t("Settings", "设置")}>
+            {sections.map(({ id, label, Icon }) => (
+              <Link
+                key={id}
+                href={`/settings/${id}`}
+                className="option"
+                aria-current={id === section ? "page" : undefined}
+              >
+                <Icon />
+                {label}
+              </Link>
+            ))}
+          </nav>
+          <shown.Content />
+        </div>
+      </div>
+    </Page>
+  );
+}
