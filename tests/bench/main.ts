@@ -5,6 +5,7 @@ import { setup } from "../support/build.ts";
 const SUITES = {
   steps: () => import("./steps.ts"),
   sizes: () => import("./sizes.ts"),
+  workbench: () => import("./workbench.ts"),
 };
 
 const names = process.argv.slice(2);

@@ -77,7 +77,7 @@ function Decide({ callId, grants }: { callId: string; grants: Request["grants"] 
     <>
       {grants.length > 0 && (
         <p className="faint thread-grants">
-          {t("Always allows this in the workspace from now on:", "“始终允许”将在此工作区放行：")}
+          {t("“Always” allows, in this workspace:", "“始终允许”将在此工作区放行：")}
           {grants.map(({ tool, pattern }) => (
             <code key={`${tool} ${pattern}`}>{visibleText(pattern)}</code>
           ))}

@@ -14,16 +14,19 @@ import { CopyButton } from "../ui/CopyButton.tsx";
 import { IconButton } from "../ui/controls.tsx";
 import { Fold, useFold } from "./Fold.tsx";
 import { useCanAct } from "./use-can-act.ts";
+import { dataUrl, useRedraft } from "./use-redraft.ts";
 
-function Fork({ pos, label }: { pos: number; label: string }) {
+/** The fork starts with `draft` in its composer. */
+function Fork({ pos, label, draft }: { pos: number; label: string; draft?: UserItem }) {
   const { id: conversationId } = useConversation();
   const mutate = useMutate();
   const [, navigate] = useLocation();
+  const redraft = useRedraft();
   const fork = () =>
-    mutate(FORK, { conversationId, pos }).then(
-      ({ forkConversation }) => navigate(`/c/${forkConversation.id}`),
-      showError,
-    );
+    mutate(FORK, { conversationId, pos }).then(({ forkConversation: { id } }) => {
+      if (draft) redraft(id, draft);
+      navigate(`/c/${id}`);
+    }, showError);
   return useCanAct() && <IconButton icon={GitFork} label={label} onClick={fork} />;
 }
 
@@ -33,7 +36,7 @@ function Picture({ id, image }: { id: string; image: ImageRef }) {
   const label = t("Attached image", "附加的图片");
   return (
     <button type="button" className="thread-picture" aria-label={label} aria-expanded={large} onClick={toggle}>
-      {data?.blob ? <img alt={label} src={`data:${image.mediaType};base64,${data.blob}`} /> : error?.message}
+      {data?.blob ? <img alt={label} src={dataUrl(image, data.blob)} /> : error?.message}
     </button>
   );
 }
@@ -64,7 +67,7 @@ export function UserMessage({ item, onEdit }: { item: UserItem; onEdit(item: Use
             onClick={() => onEdit(item)}
           />
         )}
-        <Fork pos={item.pos - 1} label={t("Fork before this", "从这之前分叉")} />
+        <Fork pos={item.pos - 1} draft={item} label={t("Fork before this", "从这之前分叉")} />
       </div>
     </div>
   );

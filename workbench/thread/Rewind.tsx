@@ -6,6 +6,7 @@ import { t } from "../app/i18n.ts";
 import { useConversation, useLive } from "../conversation/context.ts";
 import { Problem } from "../ui/controls.tsx";
 import { Confirm } from "../ui/Dialog.tsx";
+import { useRedraft } from "./use-redraft.ts";
 
 const BOTH = { label: t("Conversation and files", "对话和文件"), conversation: true, files: true };
 const TALK = { label: t("Conversation only", "仅对话"), conversation: true, files: false };
@@ -25,9 +26,10 @@ const Listed = ({ title, lines = [] }: { title: string; lines?: string[] }) =>
     </div>
   );
 
-export function Rewind({ item: { pos, text }, onClose }: { item: UserItem; onClose(): void }) {
+export function Rewind({ item: { pos, text, images }, onClose }: { item: UserItem; onClose(): void }) {
   const { id: conversationId, compose } = useConversation();
   const mutate = useMutate();
+  const redraft = useRedraft();
   const hasFiles = useLive(({ state }) => state.workspace !== null);
   const [scope, setScope] = useState(hasFiles ? BOTH : TALK);
   const { conversation, files } = scope;
@@ -35,9 +37,9 @@ export function Rewind({ item: { pos, text }, onClose }: { item: UserItem; onClo
   const preview = data?.rewindPreview;
   async function rewind() {
     await mutate(REWIND, { conversationId, pos, conversation, files });
-    // The dialog closes first, or it would keep the focus from the composer.
-    onClose();
-    if (conversation) setTimeout(compose.set, 0, { text });
+    if (!conversation) return;
+    compose.set({ text });
+    redraft(conversationId, { images });
   }
   return (
     <Confirm

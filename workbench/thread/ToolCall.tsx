@@ -16,6 +16,8 @@ import { Question } from "./Question.tsx";
 import { lookOf } from "./tools.ts";
 
 const LIVE_TAIL = 6000;
+/** The card's heading says this. */
+const EXIT_LINE = /\[exit code -?\d+\]\s*$/;
 const LINKED_HITS = 200;
 /** `path:line:text`, `path:count`, or a path alone. */
 const HIT = /^([^:]+?):(\d+):|^([^\s:]+\.\w+)(?=(?::\d+)?$)/;
@@ -106,7 +108,9 @@ function CommandCard({ item }: { item: ToolItem }) {
   const { icon: Icon } = lookOf(item.name);
   const [open, toggle] = useFold(`${item.pos}`, true);
   const command = visibleText(callSubject(item.args));
-  const output = plainText((item.result?.output ?? item.live).slice(-LIVE_TAIL)).trimEnd();
+  const output = plainText((item.result?.output ?? item.live).slice(-LIVE_TAIL))
+    .replace(EXIT_LINE, "")
+    .trimEnd();
   return (
     <div className="thread-card">
       <div className="thread-line">
