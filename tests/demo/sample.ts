@@ -1,6 +1,8 @@
 /** A small project with one failing test: tax is charged on the price before the discount. */
 export const SAMPLE = {
   "package.json": `${JSON.stringify({ name: "checkout-service", type: "module", scripts: { test: "node --test --test-reporter=spec", report: "node scripts/report.js" } }, null, 2)}\n`,
+  // Otherwise npm asks its registry for a newer version of itself.
+  ".npmrc": "update-notifier=false\n",
   "README.md":
     "# checkout-service\n\nPrices a shopping cart. Amounts are whole cents. Run the tests with `npm test`.\n",
   "src/cart.js": `import { discountFor } from "./coupons.js";

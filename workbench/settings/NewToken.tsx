@@ -5,7 +5,7 @@ import { t } from "../app/i18n.ts";
 import { Button, Problem } from "../ui/controls.tsx";
 import { Dialog } from "../ui/Dialog.tsx";
 import { useAction } from "../ui/use-action.ts";
-import { Field, Secret, useHabitatUrl } from "./parts.tsx";
+import { Copyable, Field, useHabitatUrl } from "./parts.tsx";
 
 export const ROLES: Record<string, string> = {
   viewer: t("Viewer: reads and replays", "查看者：只能查看和回放"),
@@ -20,12 +20,12 @@ function AttachCommand({ token, url }: { token: string; url: string }) {
         {t(
           "On the other machine, install Anima by running this in a clone of its repository:",
           "在另一台机器上克隆 Anima 仓库，并在其中运行以下命令来安装：",
-        )}{" "}
-        <code>npm install && npm link</code>
+        )}
       </p>
+      <Copyable text="npm install && npm link" />
       <p>{t("Then start the probe:", "然后启动探针：")}</p>
       {/* A variable, unlike an argument, does not show in the process list. */}
-      <Secret text={`ANIMA_TOKEN=${token} anima-probe --habitat-url '${url.replaceAll("'", "%27")}'`} />
+      <Copyable text={`ANIMA_TOKEN=${token} anima-probe --habitat-url '${url.replaceAll("'", "%27")}'`} />
     </>
   );
 }
@@ -82,9 +82,9 @@ export function NewToken({ title, only, onClose }: { title: string; only?: strin
           <AttachCommand token={token} url={url} />
         ) : (
           <>
-            <Secret text={token} />
+            <Copyable text={token} />
             <p>{t("Or as a link that signs in:", "或使用登录链接：")}</p>
-            <Secret text={`${url}/#token=${token}`} />
+            <Copyable text={`${url}/#token=${token}`} />
           </>
         )}
         <p className="faint">{t("Copy it now. The token cannot be shown again.", "请立即复制，令牌不会再次显示。")}</p>

@@ -51,8 +51,8 @@ export const Field = ({ label, onText, ...rest }: FieldProps) => (
   </label>
 );
 
-export const Secret = ({ text }: { text: string }) => (
-  <div className="settings-secret row">
+export const Copyable = ({ text }: { text: string }) => (
+  <div className="settings-copyable row">
     <code className="grow">{text}</code>
     <CopyButton text={text} />
   </div>
