@@ -83,15 +83,10 @@ function beingEdited({ state: { turn, workspace }, ledger }: Conversation): stri
 export async function editedElsewhere(services: Services, conversation: Conversation, paths: string[]) {
   if (paths.length === 0) return [];
   const { instanceId, workspaceRoot } = placeOf(conversation);
-  const { platform } = conversation.state;
   await services.views.follower.catchUp();
-  const lists = await Promise.all(
-    [false, true].map((archived) => services.views.conversations.list({ platform, archived })),
-  );
-  const running = lists
-    .flat()
-    .filter(({ id, state }) => id !== conversation.id && state.turn && state.outpostInstanceId === instanceId);
-  const busy = (await Promise.all(running.map(({ id }) => services.conversations.use(id, beingEdited)))).flat();
+  const others = (await services.views.conversations.withOpenTurn()).filter((id) => id !== conversation.id);
+  const here = (other: Conversation) => (other.state.outpostInstanceId === instanceId ? beingEdited(other) : []);
+  const busy = (await Promise.all(others.map((id) => services.conversations.use(id, here)))).flat();
   return paths.filter((path) => {
     const own = posix.resolve(workspaceRoot, path);
     return busy.some((other) => `${other}/`.startsWith(`${own}/`) || own.startsWith(`${other}/`));
