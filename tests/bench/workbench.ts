@@ -38,18 +38,19 @@ export async function seedConversation(stack, id, messages) {
   await stack.startHabitat();
 }
 
-/** Browsers report only tasks over 50 ms, so this takes the longest gap between ticks of a timer, an upper bound. */
-async function longestTask(page, work) {
-  await page.evaluate(() => {
-    let last = performance.now();
-    globalThis.longest = 0;
-    globalThis.ticker = setInterval(() => {
-      globalThis.longest = Math.max(globalThis.longest, performance.now() - last);
-      last = performance.now();
-    });
-  });
+/** From Chromium's own trace. On a busy machine a task's time includes waiting for a core, and its CPU time does not. */
+async function reportLongestTask(page, name, work) {
+  const browser = page.context().browser();
+  await browser.startTracing(page, { categories: ["disabled-by-default-devtools.timeline"] });
   await work();
-  return page.evaluate(() => clearInterval(globalThis.ticker) ?? globalThis.longest);
+  const { traceEvents } = JSON.parse((await browser.stopTracing()).toString());
+  const threadOf = ({ pid, tid }) => `${pid} ${tid}`;
+  const main = new Set(traceEvents.filter(({ args }) => args?.name === "CrRendererMain").map(threadOf));
+  const tasks = traceEvents.filter((event) => event.name === "RunTask" && main.has(threadOf(event)));
+  if (tasks.length === 0) throw new Error("The trace has no main-thread task.");
+  const longest = (field) => tasks.reduce((most, task) => Math.max(most, task[field] ?? 0), 0) / 1000;
+  report(`longest task, ${name} (target 50)`, longest("dur"), "ms");
+  report("  in CPU time", longest("tdur"), "ms");
 }
 
 /** From the change of address to the frame that shows `text`. */
@@ -94,19 +95,17 @@ export async function run() {
     }
     report("open 10,000 messages (target 300)", median(opens), "ms");
 
-    const preview = await longestTask(page, async () => {
+    await reportLongestTask(page, "previewing 20,000 lines", async () => {
       await page.locator(".markdown .file-link").click();
       const coloured = () =>
         [...document.querySelectorAll("span[style]")].some((span) => span.textContent.trim() === "value19990");
       await page.waitForFunction(coloured, null, { polling: 200, timeout: 120_000 });
     });
-    report("longest task, previewing 20,000 lines (target 50)", preview, "ms");
 
     const text = `${PROSE}\n\n- ${PROSE}\n- ${PROSE}\n\n${CODE}\n\n`.repeat(15);
-    const streaming = await longestTask(page, () =>
+    await reportLongestTask(page, "streaming 200 tokens a second", () =>
       conversation.turn([{ text, chunks: Math.round(text.length / 4), delayMs: 5 }]),
     );
-    report("longest task, streaming 200 tokens a second (target 50)", streaming, "ms");
   } finally {
     await stack.close();
   }
