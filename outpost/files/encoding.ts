@@ -43,13 +43,13 @@ export async function detectEncoding(bytes: Buffer): Promise<Encoding | undefine
   if (bytes[0] === 0xfe && bytes[1] === 0xff) return named("UTF-16BE");
   if (bytes.subarray(0, SAMPLE_BYTES).includes(0)) return undefined;
   if (isUtf8(bytes)) return UTF8;
-  const [{ analyse }, iconv] = await Promise.all([import("chardet"), loadIconv()]);
+  const [{ default: chardet }, iconv] = await Promise.all([import("chardet"), loadIconv()]);
   // The detector is statistical and slow, so it gets a sample from where the ASCII ends.
   let start = 0;
   while (isAscii(bytes.subarray(start, start + 1024))) start += 1024;
-  const guess = analyse(bytes.subarray(start, start + SAMPLE_BYTES / 4)).find(
-    ({ name }) => !/^(ASCII|UTF-16|UTF-32)/.test(name) && iconv.encodingExists(name),
-  );
+  const guess = chardet
+    .analyse(bytes.subarray(start, start + SAMPLE_BYTES / 4))
+    .find(({ name }) => !/^(ASCII|UTF-16|UTF-32)/.test(name) && iconv.encodingExists(name));
   return named(guess?.name ?? "ISO-8859-1");
 }
 

@@ -123,7 +123,7 @@ export async function startScriptedModel({ port = 0, keepBodies = true } = {}) {
   async function handle(request, response) {
     const arrivedAt = performance.now();
     const raw = await buffer(request);
-    const route = `${request.method} ${request.url.split("?")[0]}`;
+    const route = `${request.method} ${new URL(request.url, "http://model").pathname}`;
     if (route === "GET /v1/models") return sendJson(response, 200, { object: "list", data: [{ id: "scripted" }] });
     if (route !== "POST /v1/chat/completions") return sendJson(response, 404, problem(`no route ${route}`));
     const body = JSON.parse(raw.toString());

@@ -1,6 +1,6 @@
 import http from "node:http";
 import type { Readable } from "node:stream";
-import type { Dispatcher } from "undici";
+import type * as Undici from "undici";
 import { hasCode } from "../../../domain/errors.ts";
 import type { ResponseHeaders } from "./failures.ts";
 
@@ -21,10 +21,10 @@ export function createPost(env: NodeJS.ProcessEnv): Post {
   const httpProxy = env.http_proxy || env.HTTP_PROXY || "";
   const httpsProxy = env.https_proxy || env.HTTPS_PROXY || httpProxy;
   const agents = new Map<string, http.Agent>();
-  let proxy: Promise<Dispatcher> | undefined;
+  let proxy: Promise<Undici.Dispatcher> | undefined;
 
-  async function openProxy(): Promise<Dispatcher> {
-    const { EnvHttpProxyAgent } = await import("undici");
+  async function openProxy(): Promise<Undici.Dispatcher> {
+    const { EnvHttpProxyAgent } = (await import("undici")).default as unknown as typeof Undici;
     const withScheme = (address: string) => (address && !address.includes("://") ? `http://${address}` : address);
     return new EnvHttpProxyAgent({
       httpProxy: withScheme(httpProxy),
