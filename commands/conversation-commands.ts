@@ -4,6 +4,7 @@ import { type ConversationState, openCall } from "../domain/conversation/state.t
 import { AnimaError } from "../domain/errors.ts";
 import { explainModelError } from "./agent/model-errors.ts";
 import { newId } from "./ids.ts";
+import { syncProject } from "./project/sync.ts";
 import type { Services } from "./services.ts";
 
 /** For the commands that need nothing but the decider. */
@@ -54,7 +55,11 @@ export async function createConversation(services: Services, actor: string, inpu
   await assertModel(services, model);
   const place = await choosePlace(services, actor, input);
   const id = newId();
-  await execute(services, actor, id, { type: "Create", platform: "coding", ...place, mode, model, effort });
+  await services.conversations.use(id, async (conversation) => {
+    conversation.execute(actor, { type: "Create", platform: "coding", ...place, mode, model, effort });
+    // The conversation exists by now, and its first turn tries again.
+    await syncProject(services, conversation).catch((error) => services.report(error, "reading a project's context"));
+  });
   return id;
 }
 
@@ -106,6 +111,8 @@ export function resolveApproval(
 ): Promise<void> {
   return services.conversations.use(id, async (conversation) => {
     const { outpostInstanceId, workspace } = conversation.state;
+    const via = openCall(conversation.state, answer.callId)?.approval?.via;
+    if (via) return resolveApproval(services, actor, via.conversationId, { ...answer, callId: via.callId });
     const resolve = () => conversation.execute(actor, { type: "ResolveApproval", ...answer });
     if (answer.decision !== "always" || !outpostInstanceId || !workspace) return resolve();
     // In one tick, so that a refused answer grants nothing and the very next call has the grant.

@@ -2,6 +2,7 @@ import { type Command, decide } from "../domain/conversation/decide.ts";
 import { EditLedger } from "../domain/conversation/edit-ledger.ts";
 import type { ConversationEvent, RecordedEvent } from "../domain/conversation/events.ts";
 import { History } from "../domain/conversation/history.ts";
+import { Knowledge } from "../domain/conversation/knowledge.ts";
 import { type ConversationState, evolve, NO_CONVERSATION } from "../domain/conversation/state.ts";
 import { AnimaError } from "../domain/errors.ts";
 import { streamName } from "../domain/event.ts";
@@ -14,6 +15,7 @@ const undoing = () =>
 export class Conversation extends Aggregate<ConversationEvent> {
   state: ConversationState = NO_CONVERSATION;
   readonly history = new History();
+  readonly knowledge = new Knowledge();
   readonly ledger = new EditLedger();
   /** Of every message ever sent or queued, so that a repeated request changes nothing. */
   readonly requestIds = new Set<string>();
@@ -51,6 +53,7 @@ export class Conversation extends Aggregate<ConversationEvent> {
   protected apply(event: RecordedEvent): void {
     this.state = evolve(this.state, event);
     this.history.apply(event);
+    this.knowledge.apply(event);
     this.ledger.apply(event);
     if (event.type === "MessageSent" || event.type === "MessageQueued") this.requestIds.add(event.data.requestId);
     else if (event.type === "ToolCallCompleted" && event.data.interrupted) this.interrupted.add(event.data.callId);

@@ -6,10 +6,14 @@ import type { Services } from "./services.ts";
 const TRIES = 5;
 
 async function erase(services: Services, actor: string, id: string): Promise<string | null> {
-  await cancelTurn(services, actor, id);
+  if (await services.conversations.use(id, ({ state }) => state.turn)) await cancelTurn(services, actor, id);
   const conversation = await services.conversations.use(id, (loaded) => loaded);
   if (!exists(conversation.state)) return null;
   if (conversation.state.turn) throw new AnimaError("CONFLICT", "The conversation keeps starting new turns.");
+  // First, since after a crash nothing else would lead to them.
+  for (const { conversationId } of conversation.knowledge.subagents.values()) {
+    await eraseEverywhere(services, actor, conversationId);
+  }
   const head = await services.log.head(conversation.stream);
   const data = { previousHash: head.hash };
   await services.log.erase(conversation.stream, head, {
@@ -22,18 +26,19 @@ async function erase(services: Services, actor: string, id: string): Promise<str
   return conversation.state.outpostInstanceId;
 }
 
-/** Stops the conversation's turn, and erases its content from the log, the read models, the disk and its outpost. */
-export function deleteConversation(services: Services, actor: string, id: string): Promise<void> {
-  return services.scrubber.after(async () => {
-    for (let tries = 1; ; tries++) {
-      try {
-        const instanceId = await erase(services, actor, id);
-        if (instanceId)
-          await services.links.request(instanceId, "forgetConversation", { conversationId: id }).catch(() => {});
-        return;
-      } catch (error) {
-        if (!hasCode(error, "CONFLICT") || tries === TRIES) throw error;
-      }
+async function eraseEverywhere(services: Services, actor: string, id: string): Promise<void> {
+  for (let tries = 1; ; tries++) {
+    try {
+      const instanceId = await erase(services, actor, id);
+      if (instanceId)
+        await services.links.request(instanceId, "forgetConversation", { conversationId: id }).catch(() => {});
+      return;
+    } catch (error) {
+      if (!hasCode(error, "CONFLICT") || tries === TRIES) throw error;
     }
-  });
+  }
 }
+
+/** Stops the conversation's turn, and erases its content and its subagents' from the log, the disk and its outpost. */
+export const deleteConversation = (services: Services, actor: string, id: string): Promise<void> =>
+  services.scrubber.after(() => eraseEverywhere(services, actor, id));

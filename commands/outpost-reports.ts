@@ -42,7 +42,12 @@ export async function recordOutput(
   });
 }
 
-export async function recordResult(services: Services, instanceId: string, call: CallRef, reported: ToolResult) {
+export async function recordResult(
+  services: Services,
+  instanceId: string,
+  call: CallRef,
+  { rules = [], ...reported }: ToolResult,
+) {
   const { callId } = call;
   await withOwnCall(services, instanceId, call, async (conversation) => {
     if (!openCall(conversation.state, callId) && !conversation.interrupted.has(callId)) return;
@@ -50,6 +55,10 @@ export async function recordResult(services: Services, instanceId: string, call:
     if (result.edits)
       result.edits = await Promise.all(result.edits.map((edit) => storeEdit(services, conversation, edit)));
     const actor = outpostActor(instanceId);
+    for (const rule of rules) {
+      if (!conversation.knowledge.attachedRules.has(rule.id))
+        conversation.record(actor, { type: "RuleAttached", data: rule });
+    }
     const { needsApproval, data: _, ...stored } = result;
     if (!conversation.interrupted.has(callId))
       conversation.record(actor, ...completeCall(conversation.state, callId, result));

@@ -23,6 +23,9 @@ export const LIMITS = {
   diffBytes: 64 * KiB,
   /** A file that the edit tools will change. Reading and searching have no size limit. */
   editedFileBytes: 10 * MiB,
+  /** The always-on rules in a system prompt, and its list of the other rules. */
+  alwaysRulesBytes: 64 * KiB,
+  ruleCatalogueBytes: 16 * KiB,
   /** Bytes above this leave an event for the blob table. */
   inlineBytes: 2 * KiB,
   appendBytes: MiB,

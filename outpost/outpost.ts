@@ -1,11 +1,9 @@
 import { z } from "zod";
 import { AnimaError, messageOf } from "../domain/errors.ts";
-import { LIMITS } from "../domain/limits.ts";
 import type { Reply, RequestMethod, RequestParams, RequestReply, ToolCall } from "../domain/outpost/protocol.ts";
-import { clipBytes } from "../domain/text.ts";
 import { BROWSING_TOOLS, findTool } from "../domain/tools/catalogue.ts";
 import { parseInput } from "../domain/tools/contract.ts";
-import { failure, type ToolResult } from "../domain/tools/result.ts";
+import { capOutput, failure, type ToolResult } from "../domain/tools/result.ts";
 import { repositoryTop } from "./files/ignores.ts";
 import { fileTools } from "./files/index.ts";
 import type { GroupWatcher } from "./terminal/groups.ts";
@@ -36,15 +34,7 @@ const watching = z.object({ action: z.enum(["list", "log", "wait"]) });
 export const isReadOnly = ({ name, args }: Pick<ToolCall, "name" | "args">): boolean =>
   findTool(name)?.effect === "read" || (name === "terminal_process" && watching.safeParse(args).success);
 
-const CUT_NOTE = "\n[Cut: the output was too long. Ask for less at a time.]";
-
-function presentable(result: ToolResult): ToolResult {
-  let output = result.output.toWellFormed();
-  if (Buffer.byteLength(output) > LIMITS.toolOutputBytes) {
-    output = clipBytes(output, LIMITS.toolOutputBytes - CUT_NOTE.length) + CUT_NOTE;
-  }
-  return { ...result, output: output.trim() ? output : "(no output)" };
-}
+const presentable = (result: ToolResult): ToolResult => ({ ...result, output: capOutput(result.output) });
 
 /** Runs tool calls and answers requests, for any number of workspaces. */
 export class Outpost {

@@ -88,6 +88,8 @@ export function foldAudit(open: AuditEntry[], events: RecordedEvent[]): AuditEnt
         break;
       }
       case "ApprovalRequested":
+        // A subagent's calls are in its own stream.
+        if (event.data.via) break;
         update(event.data.callId, () => ({ outcome: "PENDING", allowedBy: undefined, routine: undefined }));
         break;
       case "ApprovalResolved": {

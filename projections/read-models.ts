@@ -6,7 +6,7 @@ import { Messages } from "./messages.ts";
 import { Outposts } from "./outposts.ts";
 
 /** Raise this with any change to a projection's tables, or to a fold whose result they store. */
-const REVISION = 2;
+const REVISION = 3;
 /** A text leaves the search index by being tokenised again, which only the same Unicode tables do in the same way. */
 const VERSION = REVISION * 1000 + Math.round(Number(process.versions.unicode) * 10);
 

@@ -1,31 +1,44 @@
 import { completeCall, requestApproval } from "../../domain/conversation/decide-turn.ts";
 import { type OpenCall, openCall } from "../../domain/conversation/state.ts";
+import { AnimaError } from "../../domain/errors.ts";
 import { AGENT } from "../../domain/event.ts";
 import { judge } from "../../domain/permissions/policy.ts";
 import { findTool } from "../../domain/tools/catalogue.ts";
 import { parseInput, type ToolContract } from "../../domain/tools/contract.ts";
-import { failure, type ToolResult } from "../../domain/tools/result.ts";
+import { subagentRun } from "../../domain/tools/knowledge.ts";
+import { capOutput, failure, type ToolResult } from "../../domain/tools/result.ts";
 import type { Conversation } from "../conversation.ts";
 import type { Services } from "../services.ts";
-import { awaitOutpost, deliver } from "./delivery.ts";
+import { awaitOutpost, deliver, noteReturn } from "./delivery.ts";
 import { type CallContext, HABITAT_TOOLS } from "./habitat-tools.ts";
-import { offeredTools } from "./prompt.ts";
+import { MAX_SUBAGENTS_AT_ONCE } from "./subagents/run.ts";
+import { offeredTools } from "./tools.ts";
 
 const isRead = ({ name }: OpenCall): boolean => findTool(name)?.effect === "read";
+const isSubagent = ({ name }: OpenCall): boolean => name === subagentRun.name;
 
-/** Runs the next open call, or the next run of read-only calls side by side. */
+/** Runs the next open call, or the next run of reads and subagents side by side. */
 export async function runNextCalls(services: Services, conversation: Conversation, signal: AbortSignal): Promise<void> {
   const calls = conversation.state.turn?.calls ?? [];
-  const firstWrite = calls.findIndex((call) => !isRead(call));
+  const firstWrite = calls.findIndex((call) => !isRead(call) && !isSubagent(call));
   const next = firstWrite < 0 ? calls : calls.slice(0, Math.max(1, firstWrite));
-  await Promise.all(next.map(({ callId }) => runCall({ services, conversation, callId, signal })));
+  const run = ({ callId }: OpenCall) => runCall({ services, conversation, callId, signal });
+  const subagents = next.filter(isSubagent).values();
+  const lane = async () => {
+    for (const call of subagents) await run(call);
+  };
+  await Promise.all([
+    ...next.filter((call) => !isSubagent(call)).map(run),
+    ...Array.from({ length: MAX_SUBAGENTS_AT_ONCE }, lane),
+  ]);
 }
 
 /** Each pass reads the call's state afresh and moves it one stage on, so a restart resumes at any stage. */
 async function runCall(context: CallContext): Promise<void> {
   const { conversation, callId, signal } = context;
   const current = () => openCall(conversation.state, callId);
-  const waitsForUser = () => !!(current()?.approval ?? current()?.question);
+  // An approval that a subagent needs is its own to wait for.
+  const waitsForUser = () => !!(current()?.approval ?? current()?.question) && !current()?.approval?.via;
   for (let call = current(); call && !signal.aborted; call = current()) {
     if (waitsForUser()) {
       await conversation.until(() => !waitsForUser(), signal);
@@ -37,10 +50,13 @@ async function runCall(context: CallContext): Promise<void> {
 }
 
 async function advance(context: CallContext, call: OpenCall): Promise<ToolResult | undefined> {
-  const offered = offeredTools(context.conversation.state);
+  const offered = offeredTools(context.conversation);
   const tool = offered.find(({ name }) => name === call.name);
   if (!tool) {
-    const reason = findTool(call.name) ? "This conversation has no workspace, so there" : "There";
+    const reason =
+      findTool(call.name) && !context.conversation.state.workspace
+        ? "This conversation has no workspace, so there"
+        : "There";
     return failure(
       `${reason} is no tool named ${call.name}. The tools are: ${offered.map(({ name }) => name).join(", ")}.`,
     );
@@ -48,7 +64,17 @@ async function advance(context: CallContext, call: OpenCall): Promise<ToolResult
   const parsed = parseInput(tool, call.args);
   if (!parsed.ok) return failure(parsed.problem);
   const run = HABITAT_TOOLS.get(tool.name);
-  return run ? run(parsed.input, context) : advanceOnOutpost(context, call, tool, parsed.input);
+  if (!run) return advanceOnOutpost(context, call, tool, parsed.input);
+  try {
+    const result = await run(parsed.input, context);
+    return result && { ...result, output: capOutput(result.output) };
+  } catch (error) {
+    if (!(error instanceof AnimaError) || error.code === "STORAGE_ERROR" || context.conversation.broken) throw error;
+    const instanceId = context.conversation.state.outpostInstanceId;
+    if (error.code !== "OUTPOST_OFFLINE" || !instanceId || context.services.links.get(instanceId))
+      return failure(error.message);
+    await awaitOutpost(context, instanceId);
+  }
 }
 
 async function advanceOnOutpost(
@@ -78,7 +104,7 @@ async function advanceOnOutpost(
   const link = services.links.get(outpostInstanceId);
   if (!link) return void (await awaitOutpost(context, outpostInstanceId));
   if (context.signal.aborted) return;
-  if (conversation.state.turn?.awaitingOutpost) conversation.record(AGENT, { type: "OutpostReturned", data: {} });
+  noteReturn(conversation);
   const first = hasEffects && !call.dispatchedTo;
   if (first)
     conversation.record(AGENT, { type: "ToolCallDispatched", data: { callId, bootId: link.bootId, allowedBy } });

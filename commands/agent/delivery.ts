@@ -7,6 +7,11 @@ import type { CallContext } from "./habitat-tools.ts";
 export async function awaitOutpost({ services, conversation, signal }: CallContext, instanceId: string): Promise<void> {
   if (!conversation.state.turn?.awaitingOutpost) conversation.record(AGENT, { type: "OutpostAwaited", data: {} });
   await services.links.untilOnline(instanceId, signal);
+  if (!signal.aborted) noteReturn(conversation);
+}
+
+export function noteReturn(conversation: Conversation): void {
+  if (conversation.state.turn?.awaitingOutpost) conversation.record(AGENT, { type: "OutpostReturned", data: {} });
 }
 
 /** Sends a call whose events are durable, and waits for the outpost's answer or the end of the link. */
@@ -24,6 +29,7 @@ export async function deliver(context: CallContext, link: OutpostLink, workspace
     args,
     mode: conversation.state.mode,
     approved,
+    knownRules: [...conversation.knowledge.attachedRules.keys()],
     ...(dispatchedTo && dispatchedTo !== link.bootId && { recoverOnly: true }),
   });
   const answered = () => {

@@ -1,9 +1,12 @@
 import { AGENT } from "../../domain/event.ts";
 import type { ToolContract, ToolInput } from "../../domain/tools/contract.ts";
+import { skillLoad, subagentRun } from "../../domain/tools/knowledge.ts";
 import { failure, type ToolResult } from "../../domain/tools/result.ts";
 import { askUser, todoWrite } from "../../domain/tools/session.ts";
 import type { Conversation } from "../conversation.ts";
+import { loadSkill } from "../project/skills.ts";
 import type { Services } from "../services.ts";
+import { runSubagent } from "./subagents/run.ts";
 
 export interface CallContext {
   services: Services;
@@ -22,6 +25,8 @@ const tool = <Contract extends ToolContract>(contract: Contract, run: HabitatToo
   [contract.name, run as HabitatTool<unknown>] as const;
 
 export const HABITAT_TOOLS: ReadonlyMap<string, HabitatTool<unknown>> = new Map([
+  tool(skillLoad, loadSkill),
+  tool(subagentRun, runSubagent),
   tool(todoWrite, ({ items }, { conversation }) => {
     conversation.record(AGENT, { type: "TodosWritten", data: { items } });
     const done = items.filter(({ status }) => status === "completed").length;

@@ -8,7 +8,8 @@ import { answerEvents } from "./answer.ts";
 import { isNearlyFull, MAX_COMPACTIONS } from "./compaction.ts";
 import { ModelError } from "./model/port.ts";
 import { withRetries } from "./model-errors.ts";
-import { offeredTools, specOf, systemPrompt } from "./prompt.ts";
+import { systemPrompt } from "./prompt.ts";
+import { offeredTools, specOf } from "./tools.ts";
 
 /** The history changed between building a request and recording it, so the record would not rebuild it. */
 class Outdated extends Error {}
@@ -18,9 +19,8 @@ async function prepare({ models }: Services, conversation: Conversation): Promis
   const { history } = conversation;
   const target = await models.resolve(conversation.state.model, conversation.state.effort);
   if (!isDeepStrictEqual(target, history.target)) conversation.record(AGENT, { type: "ModelSelected", data: target });
-  const { state } = conversation;
   const cacheKey = history.prompt?.cacheKey ?? conversation.id;
-  const prompt = { system: systemPrompt(state), tools: offeredTools(state).map(specOf), cacheKey };
+  const prompt = { system: systemPrompt(conversation), tools: offeredTools(conversation).map(specOf), cacheKey };
   if (!isDeepStrictEqual(prompt, history.prompt)) conversation.record(AGENT, { type: "PromptChanged", data: prompt });
 }
 

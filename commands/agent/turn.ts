@@ -9,16 +9,19 @@ import { clip } from "../../domain/text.ts";
 import { formatCost } from "../../domain/transcript/plain-text.ts";
 import type { Conversation } from "../conversation.ts";
 import { newId } from "../ids.ts";
+import { refreshKnowledge } from "../project/sync.ts";
 import type { Services } from "../services.ts";
 import { runNextCalls } from "./calls.ts";
 import { compact } from "./compaction.ts";
 import { recallCalls } from "./delivery.ts";
 import { ModelError } from "./model/port.ts";
 import { takeStep } from "./step.ts";
+import { stopSubagents } from "./subagents/finish.ts";
 
 const LOOP_WARNING =
   "The same calls have given the same results several times. Change the approach, or stop and explain.";
 const LOOP_PAUSE = "Paused: the model keeps repeating the same calls with the same results. Send a message to go on.";
+const OUT_OF_STEPS = "It used all the steps that it is allowed.";
 const RESTARTED = "The answer was cut off: the Habitat stopped, or could not store it.";
 
 /**
@@ -38,12 +41,13 @@ export async function runTurn(services: Services, conversation: Conversation, st
   stopping.addEventListener("abort", abort);
   const unwatch = conversation.onChange(() => (conversation.broken || ownTurn()?.cancelling) && abort());
 
+  let refreshed = false;
   try {
     for (let turn = ownTurn(); turn && !stopping.aborted; turn = ownTurn()) {
       if (conversation.broken) throw conversation.broken;
       try {
         if (turn.cancelling) {
-          await recallCalls(services, conversation);
+          await Promise.all([recallCalls(services, conversation), stopSubagents(services, conversation)]);
           end("cancelled");
         } else if (turn.requesting) {
           conversation.record(AGENT, { type: "ModelAbandoned", data: { reason: RESTARTED, retryInMs: 0 } });
@@ -52,10 +56,16 @@ export async function runTurn(services: Services, conversation: Conversation, st
         else if (!turn.owesAnswer) end("completed");
         else if (overspent(conversation.state)) end("failed", overspent(conversation.state));
         else if (isStuck(conversation)) end("failed", LOOP_PAUSE);
-        else await takeStep(services, conversation, signal);
+        else if (turn.steps >= (conversation.knowledge.delegation?.maxSteps ?? Infinity)) end("failed", OUT_OF_STEPS);
+        else if (refreshed) await takeStep(services, conversation, signal);
+        else {
+          refreshed = true;
+          await refreshKnowledge(services, conversation, signal);
+        }
       } catch (error) {
         if (signal.aborted) continue;
         if (!(error instanceof ModelError || error instanceof AnimaError)) services.report(error, "running a turn");
+        await stopSubagents(services, conversation);
         end("failed", clip(messageOf(error), 4000));
       }
     }

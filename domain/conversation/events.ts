@@ -1,6 +1,7 @@
 import type { EventOf, Recorded } from "../event.ts";
 import type { Effort, FinishReason, ImageRef, ModelTarget, ProviderMeta, ToolSpec, Usage } from "../model/types.ts";
 import type { Grant } from "../outpost/events.ts";
+import type { AgentRights, ProjectContext } from "../project/context.ts";
 import type { ToolResult } from "../tools/result.ts";
 import type { Todo } from "../tools/session.ts";
 
@@ -56,13 +57,21 @@ export interface Approval {
   grants: Grant[];
   /** Set when the outpost asked: what to tell it has been approved. */
   subject?: string;
+  /** Set when a subagent asked: its call, which is what the answer decides. */
+  via?: { conversationId: string; callId: string; name: string; args: unknown };
 }
 
-export type StoredResult = Omit<ToolResult, "needsApproval" | "data"> & { callId: string };
+export interface Delegation extends AgentRights {
+  name: string;
+  prompt: string;
+}
+
+export type StoredResult = Omit<ToolResult, "needsApproval" | "data" | "rules"> & { callId: string };
 
 export interface ConversationEventData {
   ConversationCreated: Settings & {
-    platform: "coding";
+    platform: "coding" | "subagent";
+    parent?: { id: string; callId: string };
     outpostInstanceId: string | null;
     workspace: Workspace | null;
   };
@@ -97,6 +106,16 @@ export interface ConversationEventData {
   /** `model` notices join the history; `user` notices are only shown. */
   NoticeAdded: { audience: "user" | "model" | "both"; text: string };
 
+  ProjectContextSynced: ProjectContext;
+  /** From the private World and the project's. */
+  Briefed: { preferences: string; noteTitles: string[]; noteCount: number };
+  /** A scoped rule or a nested guide, which joins the history. */
+  RuleAttached: { id: string; path: string; content: string };
+  /** In a subagent's conversation: who it is. */
+  Delegated: Delegation;
+  SubagentStarted: { callId: string; conversationId: string; agent: string };
+  SubagentFinished: { callId: string; conversationId: string; usage: Usage };
+
   PromptChanged: { system: string; tools: ToolSpec[]; cacheKey: string };
   ModelSelected: ModelTarget;
   /** The provider refused its own earlier reasoning; requests leave that out from here on. */
@@ -112,6 +131,8 @@ export interface ConversationEventData {
   ToolCallRequested: { callId: string; name: string; args: unknown };
   ApprovalRequested: Approval & { callId: string };
   ApprovalResolved: { callId: string; decision: ApprovalDecision };
+  /** The subagent that asked has its answer. */
+  ApprovalWithdrawn: { callId: string };
   QuestionAsked: { callId: string; question: string; options: string[] };
   /** Precedes the delivery of a call with side effects, and names the only probe process that may run it. */
   ToolCallDispatched: { callId: string; bootId: string; allowedBy: string };

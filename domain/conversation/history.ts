@@ -74,6 +74,11 @@ export class History {
         if (event.data.audience === "user") return;
         this.#inbox.push({ role: "user", pos, text: `<notice>${event.data.text}</notice>`, notice: true });
         break;
+      case "RuleAttached": {
+        const text = `<notice>Follow this project rule for the files that you have just touched. From ${event.data.path}:\n\n${event.data.content}</notice>`;
+        this.#inbox.push({ role: "user", pos, text, notice: true });
+        break;
+      }
       case "Compacted": {
         const kept = this.#messages.findLastIndex((message) => message.pos === event.data.keepFromPos);
         const message = { role: "user", pos, text: event.data.summary, notice: true } as const;

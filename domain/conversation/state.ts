@@ -30,6 +30,7 @@ export interface Turn {
   calls: OpenCall[];
   awaitingOutpost: boolean;
   cancelling: boolean;
+  steps: number;
   compaction?: { cause: string; focus?: string };
   /** Since the model last answered. */
   compactions: number;
@@ -50,6 +51,8 @@ export interface ConversationState extends Settings {
   workspace: Workspace | null;
   world: WorldRef | null;
   forkedFrom: { id: string; pos: number } | null;
+  /** Set for a subagent. */
+  parent?: { id: string; callId: string };
   title: string | null;
   archived: boolean;
   deleted: boolean;
@@ -118,7 +121,7 @@ function change(state: ConversationState, event: RecordedEvent): Partial<Convers
       const { from, pos, ...place } = event.data;
       // What the copied events cost was spent by the original.
       const fresh = { usage: NO_USAGE, queue: [], archived: false, createdAt: event.at, activeAt: event.at };
-      return { ...place, ...fresh, forkedFrom: { id: from, pos } };
+      return { ...place, ...fresh, platform: "coding", parent: undefined, forkedFrom: { id: from, pos } };
     }
     case "Rewound":
       return { todos: [], queue: [], contextUsed: 0, activeAt: event.at };
@@ -140,6 +143,7 @@ function change(state: ConversationState, event: RecordedEvent): Partial<Convers
           calls: [],
           awaitingOutpost: false,
           cancelling: false,
+          steps: 0,
           usage: NO_USAGE,
         },
       };
@@ -151,6 +155,8 @@ function change(state: ConversationState, event: RecordedEvent): Partial<Convers
       const { usage } = event.data;
       return { usage: addUsage(state.usage, usage), contextUsed: usage.input + usage.output };
     }
+    case "SubagentFinished":
+      return { usage: addUsage(state.usage, event.data.usage) };
     case "TodosWritten":
       return { todos: event.data.items };
     default:
@@ -177,7 +183,12 @@ function turnChange(turn: Turn, event: RecordedEvent): Partial<Turn> | undefined
     case "ModelAbandoned":
       return { requesting: false, owesAnswer: true };
     case "ModelResponded":
-      return { requesting: false, compactions: 0, usage: addUsage(turn.usage, event.data.usage) };
+      return {
+        requesting: false,
+        compactions: 0,
+        steps: turn.steps + 1,
+        usage: addUsage(turn.usage, event.data.usage),
+      };
     case "CompactionRequested":
       return { compaction: event.data };
     case "Compacted":
@@ -198,6 +209,10 @@ function turnChange(turn: Turn, event: RecordedEvent): Partial<Turn> | undefined
         approvedBy: event.actor,
         approved: approval?.subject ? [...approved, approval.subject] : approved,
       }));
+    case "ApprovalWithdrawn":
+      return update(event.data.callId, () => ({ approval: undefined }));
+    case "SubagentFinished":
+      return { usage: addUsage(turn.usage, event.data.usage) };
     case "QuestionAsked": {
       const { callId, ...question } = event.data;
       return update(callId, () => ({ question }));

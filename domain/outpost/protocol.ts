@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { Mode } from "../conversation/events.ts";
 import type { ErrorCode } from "../errors.ts";
+import type { AssetBody, AssetKind, ProjectContext } from "../project/context.ts";
 import type { FileEdit, ToolResult } from "../tools/result.ts";
 
 const callRef = z.object({ conversationId: z.string(), callId: z.string() });
@@ -28,6 +29,8 @@ export interface ToolCall extends CallRef {
   mode: Mode;
   /** The `needsApproval.subject`s that the user has allowed for this call. */
   approved: string[];
+  /** The ids of the scoped rules that the model has already. */
+  knownRules?: string[];
   /** The call first went to another boot id. Answer from the journal, or as interrupted; never run it. */
   recoverOnly?: true;
 }
@@ -58,6 +61,9 @@ export interface OutpostRequests {
   forgetConversation: { params: { conversationId: string }; reply: null };
   /** Checks that the folder exists and may be a workspace. `~` is the outpost's home folder. */
   openWorkspace: { params: { root: string }; reply: WorkspaceInfo };
+  /** `null` when the context still has the fingerprint `known`. */
+  projectContext: { params: { workspaceRoot: string; known?: string }; reply: ProjectContext | null };
+  projectAsset: { params: { workspaceRoot: string; kind: AssetKind; name: string }; reply: AssetBody };
   listFolders: { params: { path: string | null }; reply: FolderListing };
   /** Runs a read-only tool for a person, with `data`. Secrets are refused outside `auto`. */
   exec: { params: { workspaceRoot: string; name: string; args: unknown; mode: Mode }; reply: ToolResult };

@@ -1,5 +1,6 @@
 import type { ToolContract } from "./contract.ts";
 import * as files from "./files.ts";
+import { projectContext, skillLoad, subagentRun } from "./knowledge.ts";
 import { askUser, todoWrite } from "./session.ts";
 import { terminalProcess, terminalRun } from "./terminal.ts";
 import { webFetch } from "./web.ts";
@@ -17,6 +18,9 @@ export const BUILT_IN_TOOLS: readonly ToolContract[] = [
   webFetch,
   files.agentsMdRead,
   files.agentsMdWrite,
+  projectContext,
+  skillLoad,
+  subagentRun,
   todoWrite,
   askUser,
 ];

@@ -1,4 +1,6 @@
 import { z } from "zod";
+import { LIMITS } from "../limits.ts";
+import { byteLength, clipBytes } from "../text.ts";
 
 const sha256 = z.string().regex(/^[0-9a-f]{64}$/);
 
@@ -41,9 +43,21 @@ export const toolResult = z.object({
   interrupted: z.literal(true).optional(),
   /** Nothing was done: the real path needs the user's approval. The text says which path, and why. */
   needsApproval: z.object({ reason: z.string(), subject: z.string() }).optional(),
+  /** Scoped rules for the files that the call touched, other than its `knownRules`. */
+  rules: z.array(z.object({ id: z.string(), path: z.string(), content: z.string() })).optional(),
   /** The result as structured data, only for a call that asks for it. Never stored. */
   data: z.unknown().optional(),
 });
 export type ToolResult = z.infer<typeof toolResult>;
 
 export const failure = (output: string): ToolResult => ({ ok: false, output });
+
+const CUT_NOTE = "\n[Cut: the output was too long. Ask for less at a time.]";
+
+/** Well-formed, never empty, and within the limit. */
+export function capOutput(text: string): string {
+  const output = text.toWellFormed();
+  if (!output.trim()) return "(no output)";
+  if (output.length * 3 <= LIMITS.toolOutputBytes || byteLength(output) <= LIMITS.toolOutputBytes) return output;
+  return clipBytes(output, LIMITS.toolOutputBytes - CUT_NOTE.length) + CUT_NOTE;
+}

@@ -73,6 +73,21 @@ export function foldEvent(items: Item[], event: RecordedEvent): void {
       updateCall(event.data.callId, () => ({ state: "running", resolution }));
       break;
     }
+    case "ApprovalWithdrawn":
+      updateCall(event.data.callId, () => ({ state: "running", approval: undefined }));
+      break;
+    case "SubagentStarted":
+      updateCall(event.data.callId, () => ({ subagentId: event.data.conversationId }));
+      break;
+    case "RuleAttached":
+      items.push({
+        ...base,
+        role: "notice",
+        level: "info",
+        text: `Applied the rule ${event.data.path}`,
+        detail: event.data.content,
+      });
+      break;
     case "SettingsChanged":
       for (const item of event.data.mode ? items.slice(-OPEN_WINDOW) : []) {
         if (item.role === "tool" && item.state === "approval") updateCall(item.callId, () => ({ state: "running" }));

@@ -35,6 +35,8 @@ export interface ToolItem extends ItemBase {
   approval?: Approval;
   resolution?: { decision: ApprovalDecision; by: string };
   question?: { question: string; options: string[] };
+  /** The conversation of the subagent that the call started. */
+  subagentId?: string;
   /** Live output, until the result replaces it. */
   live: string;
   result?: StoredResult;
