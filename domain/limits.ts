@@ -28,6 +28,7 @@ export const LIMITS = {
   ruleCatalogueBytes: 16 * KiB,
   /** Bytes above this leave an event for the blob table. */
   inlineBytes: 2 * KiB,
+  undoneEdits: 10_000,
   appendBytes: MiB,
   /** An export through the API; `anima export` has no limit. */
   exportBytes: 64 * MiB,

@@ -1,7 +1,7 @@
 import type { RecordedEvent } from "../../domain/conversation/events.ts";
 import { type ConversationState, evolve, NO_CONVERSATION } from "../../domain/conversation/state.ts";
 import { foldEvents } from "../../domain/transcript/fold.ts";
-import type { Item } from "../../domain/transcript/items.ts";
+import { type Item, isOpen } from "../../domain/transcript/items.ts";
 import type { HabitatConnection } from "./connection.ts";
 import { CONVERSATION_EVENTS, MESSAGES, type Page } from "./operations.ts";
 
@@ -15,6 +15,7 @@ export interface ConversationSnapshot {
 }
 
 const PAGE = 50;
+const KEPT = 4 * PAGE;
 
 /** A conversation's latest page, kept current from the log through any reconnections. */
 export class LiveConversation {
@@ -57,6 +58,13 @@ export class LiveConversation {
     });
     return this.#loadingOlder;
   };
+
+  /** For a view that is at the end: lets go of all but the last few pages, so that memory levels off. */
+  trim(): void {
+    const { items } = this.snapshot;
+    if (items.length <= 2 * KEPT || this.#loadingOlder || items.slice(0, -KEPT).some(isOpen)) return;
+    this.#set({ items: items.slice(-KEPT), hasMoreBefore: true });
+  }
 
   async #prependPage(): Promise<void> {
     const { items, state, hasMoreBefore } = this.snapshot;

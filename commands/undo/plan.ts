@@ -23,8 +23,8 @@ export function editsFor(entries: readonly LedgerEntry[], direction: Direction):
 
 export function stepOf(edit: FileEdit): RevertStep {
   if (edit.kind === "move") return edit;
-  const { kind, path, before, after, at, mode, symlink } = edit;
-  return { kind, path, before, after, at, mode, symlink };
+  const { kind, path, before, after, at, mode, symlink, madeFolder } = edit;
+  return { kind, path, before, after, at, mode, symlink, madeFolder };
 }
 
 /** For people: in order, with the edits of one file between moves told as one. */

@@ -2,6 +2,7 @@ import { posix } from "node:path";
 import { z } from "zod";
 import { pathsOf } from "../../domain/conversation/edit-ledger.ts";
 import { AnimaError } from "../../domain/errors.ts";
+import { LIMITS } from "../../domain/limits.ts";
 import type { RequestParams } from "../../domain/outpost/protocol.ts";
 import { findTool } from "../../domain/tools/catalogue.ts";
 import type { Bytes, FileEdit } from "../../domain/tools/result.ts";
@@ -12,7 +13,6 @@ import { stepOf } from "./plan.ts";
 
 /** Far below the 16 MiB of unsent data at which mercurius ends a socket. */
 const PIECE_BYTES = 1024 * 1024;
-const MAX_EDITS = 10_000;
 
 function placeOf({ state }: Conversation) {
   if (!state.outpostInstanceId || !state.workspace)
@@ -58,8 +58,11 @@ export async function onOutpost(
   action: "check" | "make",
 ): Promise<string[]> {
   if (edits.length === 0) return [];
-  if (edits.length > MAX_EDITS) {
-    throw new AnimaError("BAD_INPUT", `That is ${edits.length} edits. At most ${MAX_EDITS} can be taken back at once.`);
+  if (edits.length > LIMITS.undoneEdits) {
+    throw new AnimaError(
+      "BAD_INPUT",
+      `That is ${edits.length} edits. At most ${LIMITS.undoneEdits} can be taken back at once.`,
+    );
   }
   const { instanceId, workspaceRoot } = placeOf(conversation);
   const steps = edits.map(stepOf);

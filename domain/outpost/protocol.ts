@@ -46,7 +46,10 @@ export interface WorkspaceInfo {
 /** An edit to make, as part of an undo or a redo. Its bytes travel ahead of it. */
 export type RevertStep =
   | Extract<FileEdit, { kind: "move" }>
-  | Pick<Extract<FileEdit, { kind: "content" }>, "kind" | "path" | "before" | "after" | "at" | "mode" | "symlink">;
+  | Pick<
+      Extract<FileEdit, { kind: "content" }>,
+      "kind" | "path" | "before" | "after" | "at" | "mode" | "symlink" | "madeFolder"
+    >;
 
 export interface FolderListing {
   /** `null` for the list of several `--root` folders. */

@@ -8,6 +8,9 @@ const sha256 = z.string().regex(/^[0-9a-f]{64}$/);
 const bytes = z.union([z.object({ base64: z.string() }), z.object({ blob: sha256 })]);
 export type Bytes = z.infer<typeof bytes>;
 
+/** The outermost folder that had to be created for the edit. */
+const madeFolder = z.string().optional();
+
 /** Paths are real paths, relative to the workspace root, with `/`. */
 export const fileEdit = z.discriminatedUnion("kind", [
   z.object({
@@ -28,8 +31,9 @@ export const fileEdit = z.discriminatedUnion("kind", [
     diff: z.string(),
     additions: z.int(),
     deletions: z.int(),
+    madeFolder,
   }),
-  z.object({ kind: z.literal("move"), path: z.string(), to: z.string() }),
+  z.object({ kind: z.literal("move"), path: z.string(), to: z.string(), madeFolder }),
 ]);
 export type FileEdit = z.infer<typeof fileEdit>;
 

@@ -78,6 +78,11 @@ function overwrite(path: string, before: Buffer, after: Buffer): void {
   }
 }
 
+function makeFolders({ absolute, relative }: ResolvedPath): { madeFolder?: string } {
+  const made = fs.mkdirSync(dirname(absolute), { recursive: true });
+  return made ? { madeFolder: made.slice(absolute.length - relative.length) } : {};
+}
+
 function store(path: string, { before, after, mode, symlink }: Change, old: fs.Stats | undefined): void {
   if (!after) {
     fs.unlinkSync(path);
@@ -86,7 +91,6 @@ function store(path: string, { before, after, mode, symlink }: Change, old: fs.S
     fs.accessSync(path, fs.constants.W_OK);
     if (old.nlink > 1 || !replaceByRename(path, after, old, old.mode & 0o7777)) overwrite(path, before, after);
   } else {
-    fs.mkdirSync(dirname(path), { recursive: true });
     if (symlink) fs.symlinkSync(after, path);
     else replaceByRename(path, after, undefined, mode);
   }
@@ -121,6 +125,7 @@ export async function commitContent(file: ResolvedPath, change: Change, signal: 
     throw new ToolError(`${file.relative} was changed by another program just now. Read it again.`);
   }
   const old = entryAt(file.absolute);
+  if (!old) Object.assign(edit, makeFolders(file));
   store(file.absolute, change, old);
   if (change.symlink) return { ...edit, symlink: true };
   return { ...edit, mode: (old ?? fs.statSync(file.absolute)).mode & 0o7777 };
@@ -135,7 +140,7 @@ export function commitMove(from: ResolvedPath, to: ResolvedPath): FileEdit {
   if (occupant && !respelt) {
     throw new ToolError(`${to.relative} already exists. Give the full new path, or delete what is there first.`);
   }
-  fs.mkdirSync(dirname(to.absolute), { recursive: true });
+  const made = makeFolders(to);
   fs.renameSync(from.absolute, to.absolute);
-  return { kind: "move", path: from.relative, to: to.relative };
+  return { kind: "move", path: from.relative, to: to.relative, ...made };
 }

@@ -1,5 +1,5 @@
 import { readdirSync, rmdirSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { AnimaError, messageOf } from "../../domain/errors.ts";
 import type { RequestParams, RequestReply, RevertStep } from "../../domain/outpost/protocol.ts";
 import { entryAt, homeTest, isWithin, type ResolvedPath, relativeTo, resolvePath } from "../sandbox.ts";
@@ -64,6 +64,21 @@ function removeEmptyFolders(absolute: string): void {
   rmdirSync(absolute);
 }
 
+/** The folders that were made for an entry go with it, unless something else is in them by now. */
+function removeMadeFolders({ root }: Place, { path, madeFolder }: RevertStep): void {
+  try {
+    for (
+      let folder = dirname(path);
+      madeFolder && `${folder}/`.startsWith(`${madeFolder}/`);
+      folder = dirname(folder)
+    ) {
+      rmdirSync(join(root, folder));
+    }
+  } catch {
+    // Not empty.
+  }
+}
+
 /** Returns the splice with which the opposite step takes this one back. */
 async function take(place: Place, step: RevertStep, splice: Splice | undefined): Promise<Splice | undefined> {
   // The user asked for this, and it only repeats or reverses what was allowed before.
@@ -97,6 +112,7 @@ async function takeAll(place: Place, steps: RevertStep[], done: number, splices:
     try {
       wayBack.push([opposite(step), await take(place, step, splices.get(index))]);
       splices.delete(index);
+      removeMadeFolders(place, step);
     } catch (error) {
       const problem = `${step.path} could not be changed: ${messageOf(error)}.`;
       try {

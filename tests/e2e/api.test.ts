@@ -4,6 +4,7 @@ import { text } from "node:stream/consumers";
 import { buildClientSchema, getIntrospectionQuery } from "graphql";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import WebSocket from "ws";
+import { LiveConversation } from "../../client/api/live-conversation.ts";
 import { CREATE_CONVERSATION, MESSAGES, SEND_MESSAGE } from "../../client/api/operations.ts";
 import { OUTPOST_OPERATIONS } from "../../domain/outpost/protocol.ts";
 import { foldEvents } from "../../domain/transcript/fold.ts";
@@ -221,6 +222,23 @@ describe("reading", () => {
     expect((await stack.gql("{ conversations { id } }")).conversations[0]).toEqual({ id });
     await mutate("archiveConversation");
     expect((await stack.gql("{ conversations(archived: true) { id } }")).conversations).toEqual([{ id }]);
+  });
+
+  it("lets a live view drop its older pages, and load them again (S7)", async ({ signal }) => {
+    const long = await stack.converse(folder);
+    const live = new LiveConversation(stack.connection, long.id);
+    void live.follow(signal);
+    await expect.poll(() => live.snapshot.loaded).toBe(true);
+    const reads = (step) => ({
+      tools: Array.from({ length: 150 }, (_, limit) => ({ name: "file_list", args: { limit: step + limit } })),
+    });
+    await long.turn([1, 2, 3].map(reads));
+    await expect.poll(() => live.snapshot.state.turn).toBeNull();
+    const all = live.snapshot.items;
+    live.trim();
+    expect(live.snapshot.items).toEqual(all.slice(-200));
+    while (live.snapshot.hasMoreBefore) await live.loadOlder();
+    expect(live.snapshot.items).toEqual(all);
   });
 
   it("pages messages, and a page in mid-turn continues into the same transcript", async () => {

@@ -48,6 +48,16 @@ async function start(files) {
   return { ...conversation, folder, edit, preview, nextRequest };
 }
 
+it("removes the folders that the agent made, and no others", async () => {
+  const { folder, turn, mutate } = await start({ a: "" });
+  fs.mkdirSync(folder.path("mine"));
+  const write = (path) => call("file_write", { path, content: "" });
+  await turn([write("mine/new/deep/f"), write("shared/f"), call("file_move", { path: "a", to: "moved/a" })]);
+  folder.write("shared/own", "");
+  await mutate("undoTurn");
+  expect(fs.readdirSync(folder.root, { recursive: true }).sort()).toEqual(["a", "mine", "shared", "shared/own"]);
+});
+
 it("undoes and redoes every kind of edit, byte for byte", async () => {
   const { folder, edit, mutate } = await start({
     "a.txt": "\uFEFFone\r\ntwo\r\n",

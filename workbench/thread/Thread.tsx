@@ -64,6 +64,9 @@ export function Thread() {
     const frame = requestAnimationFrame(loadIfNearTop);
     return () => cancelAnimationFrame(frame);
   });
+  useEffect(() => {
+    if (following && !past) live.trim();
+  });
   useEffect(() => moment.subscribe(follow), [moment, follow]);
 
   return (
