@@ -158,7 +158,9 @@ it("creates, moves and deletes, and never moves over a file", async () => {
   expect(await w.output("file_write", { path: "a/b.txt", content: "1\n2\n" })).toBe("Created a/b.txt (2 lines).");
   await expect(w.run("file_move", { path: "a/b.txt", to: "other" })).rejects.toThrow("already exists");
   await expect(w.run("file_write", { path: "other/x", content: "" })).rejects.toThrow("The system refused");
-  expect((await w.run("file_move", { path: "a", to: "c/d" })).edits).toEqual([{ kind: "move", path: "a", to: "c/d" }]);
+  expect((await w.run("file_move", { path: "a", to: "c/d" })).edits).toEqual([
+    { kind: "move", path: "a", to: "c/d", madeFolder: "c" },
+  ]);
   fs.chmodSync(w.at("c/d/b.txt"), 0o750);
   const [deleted] = (await w.run("file_move", { path: "c/d/b.txt" })).edits;
   expect(deleted).toMatchObject({ after: null, mode: 0o750, removed: { base64: btoa("1\n2\n") }, deletions: 2 });
