@@ -26,6 +26,13 @@ export const LIMITS = {
   /** The always-on rules in a system prompt, and its list of the other rules. */
   alwaysRulesBytes: 64 * KiB,
   ruleCatalogueBytes: 16 * KiB,
+  /** The MCP servers of one workspace. */
+  mcpServers: 50,
+  /** Optional tools join a request unasked while they total no more than this. */
+  eagerToolBytes: 10 * KiB,
+  /** The tools of one MCP server, and all optional tools in a request. OpenAI takes 128 tools. */
+  optionalTools: 100,
+  optionalToolBytes: 256 * KiB,
   /** Bytes above this leave an event for the blob table. */
   inlineBytes: 2 * KiB,
   undoneEdits: 10_000,

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { McpTarget } from "../mcp/types.ts";
 import type { ToolSpec } from "../model/types.ts";
 
 /**
@@ -13,13 +14,17 @@ export interface ToolContract<Input extends z.ZodType = z.ZodType> {
   place: "outpost" | "habitat";
   effect: ToolEffect;
   input: Input;
+  /** The JSON Schema that the model sees, when that is not made from `input`. */
+  parameters?: ToolSpec["parameters"];
+  mcp?: McpTarget;
 }
 
 export const defineTool = <Input extends z.ZodType>(contract: ToolContract<Input>): ToolContract<Input> => contract;
 
 export type ToolInput<Contract extends ToolContract> = z.output<Contract["input"]>;
 
-export function toolSpec({ name, description, input }: ToolContract): ToolSpec {
+export function toolSpec({ name, description, input, parameters: given }: ToolContract): ToolSpec {
+  if (given) return { name, description, parameters: given };
   const { $schema: _, ...parameters } = z.toJSONSchema(input, {
     io: "input",
     // Bounds are enforced when the call is parsed; in the prompt they only cost tokens.
