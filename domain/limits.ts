@@ -26,6 +26,13 @@ export const LIMITS = {
   /** The always-on rules in a system prompt, and its list of the other rules. */
   alwaysRulesBytes: 64 * KiB,
   ruleCatalogueBytes: 16 * KiB,
+  /** One rule, skill, agent, command or configuration file of a project. */
+  assetBytes: 256 * KiB,
+  /** The files and folders looked at in one folder of assets, and one list of the project context, as JSON. */
+  assetEntries: 2000,
+  assetListBytes: 96 * KiB,
+  /** The scoped rules that arrive with one tool call. */
+  attachedRulesBytes: 64 * KiB,
   /** The MCP servers of one workspace. */
   mcpServers: 50,
   /** Optional tools join a request unasked while they total no more than this. */
@@ -33,6 +40,13 @@ export const LIMITS = {
   /** The tools of one MCP server, and all optional tools in a request. OpenAI takes 128 tools. */
   optionalTools: 100,
   optionalToolBytes: 256 * KiB,
+  /** One note, the notes of one World, and how many titles a new conversation is told. */
+  noteBytes: 16 * KiB,
+  worldNotes: 500,
+  briefedNotes: 50,
+  /** Of a note or a World. */
+  titleLength: 200,
+  preferencesBytes: 8 * KiB,
   /** Bytes above this leave an event for the blob table. */
   inlineBytes: 2 * KiB,
   undoneEdits: 10_000,
