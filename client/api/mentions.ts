@@ -1,0 +1,90 @@
+import { AnimaError } from "../../domain/errors.ts";
+import { SEARCH_WORKSPACE, type WorkspaceRef } from "./composing.ts";
+import type { HabitatConnection } from "./connection.ts";
+
+export interface Mention {
+  start: number;
+  end: number;
+  query: string;
+}
+
+/** The `@path`, or `@"path with spaces`, that ends at the caret. An e-mail address is none. */
+export function mentionAt(text: string, caret: number): Mention | undefined {
+  const match = /(?<![\w.@/+-])@(?:"([^"\n]*)|([^\s"]*))$/.exec(text.slice(Math.max(0, caret - 300), caret));
+  return match ? { start: caret - match[0].length, end: caret, query: match[1] ?? match[2] ?? "" } : undefined;
+}
+
+export function insertMention(text: string, { start, end }: Mention, path: string): { text: string; caret: number } {
+  const before = `${text.slice(0, start)}@${/[\s"]/.test(path) ? JSON.stringify(path) : path} `;
+  return { text: before + text.slice(end).replace(/^ /, ""), caret: before.length };
+}
+
+const SHOWN = 20;
+const SLICE = 1000;
+const SLICE_MS = 8;
+const FRESH_MS = 15_000;
+
+function hasInOrder(path: string, word: string): boolean {
+  let at = 0;
+  for (const character of word) {
+    at = path.indexOf(character, at) + 1;
+    if (at === 0) return false;
+  }
+  return true;
+}
+
+/** Best first. It pauses every few milliseconds, so that typing never waits for it. */
+export async function rankPaths(paths: readonly string[], query: string, signal?: AbortSignal): Promise<string[]> {
+  const words = query.toLowerCase().match(/\S+/g);
+  if (!words) return paths.slice(0, SHOWN);
+  const { default: fuzzysort } = await import("fuzzysort");
+  const score = (target: string) => fuzzysort.single(query, fuzzysort.prepare(target))?.score ?? 0;
+  let best: { path: string; score: number }[] = [];
+  let pausedAt = performance.now();
+  for (let from = 0; from < paths.length && !signal?.aborted; from += SLICE) {
+    for (const path of paths.slice(from, from + SLICE)) {
+      const lower = path.toLowerCase();
+      if (!words.every((word) => hasInOrder(lower, word))) continue;
+      // A match in the file's own name counts twice.
+      best.push({ path, score: score(path) + score(path.slice(path.lastIndexOf("/") + 1)) });
+    }
+    best = best.sort((a, b) => b.score - a.score).slice(0, SHOWN);
+    if (performance.now() - pausedAt < SLICE_MS) continue;
+    await new Promise((resume) => setTimeout(resume));
+    pausedAt = performance.now();
+  }
+  return best.map(({ path }) => path);
+}
+
+/** Files whose name holds the query's last part, in any letter case. */
+function nameGlob(query: string): string {
+  const name = [...query.slice(query.lastIndexOf("/") + 1)].map((character) => {
+    if (/[a-z]/i.test(character)) return `[${character.toLowerCase()}${character.toUpperCase()}]`;
+    return /[\p{L}\p{N}._-]/u.test(character) ? character : "?";
+  });
+  return `*${name.join("")}*`;
+}
+
+/** Searches one workspace's file names, from a listing that is fetched once for a run of keystrokes. */
+export function fileFinder(habitat: HabitatConnection, workspace: WorkspaceRef) {
+  async function list(args: object) {
+    const { data, output } = (await habitat.request(SEARCH_WORKSPACE, { ...workspace, args })).searchWorkspace;
+    if (!data) throw new AnimaError("BAD_INPUT", output);
+    return data;
+  }
+  let listing: ReturnType<typeof list> | undefined;
+  let usedAt = 0;
+  return async (query: string, signal?: AbortSignal): Promise<string[]> => {
+    if (!listing || Date.now() - usedAt > FRESH_MS) listing = list({ limit: 100_000 });
+    usedAt = Date.now();
+    const { paths, truncated } = await listing.catch((error) => {
+      listing = undefined;
+      throw error;
+    });
+    const ranked = await rankPaths(paths, query, signal);
+    if (!truncated || !query || signal?.aborted) return ranked;
+    // The listing has a size limit; what lies past it is found by name.
+    const named = await list({ glob: nameGlob(query), limit: 2000 });
+    return rankPaths([...new Set([...ranked, ...named.paths])], query, signal);
+  };
+}

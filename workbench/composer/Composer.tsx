@@ -1,0 +1,99 @@
+import "./composer.css";
+import { useEffect, useRef, useState } from "react";
+import { useLocation } from "wouter";
+import {
+  apiEnum,
+  CANCEL_TURN,
+  CONFIGURE,
+  type ConversationInput,
+  CREATE_CONVERSATION,
+} from "../../client/api/operations.ts";
+import type { Choices } from "../../client/api/slash-commands.ts";
+import { useHabitat } from "../app/habitat.tsx";
+import { useConversation, useLive } from "../conversation/context.ts";
+import { Box, type Message } from "./Box.tsx";
+import { draftOf } from "./draft.ts";
+import { Tray } from "./Tray.tsx";
+import { Usage } from "./Usage.tsx";
+
+const toInput = ({ mode, model, effort }: Partial<Choices>) => ({
+  mode: mode && apiEnum(mode),
+  model,
+  effort: effort && apiEnum(effort),
+});
+
+function FirstMessage({ start }: { start: ConversationInput }) {
+  const habitat = useHabitat();
+  const [, navigate] = useLocation();
+  const field = useRef<HTMLTextAreaElement>(null);
+  const [choices, setChoices] = useState<Choices>({ mode: "ask", model: null, effort: null });
+  async function send(message: Message): Promise<void> {
+    const input = { ...toInput(choices), ...start };
+    const { id } = (await habitat.request(CREATE_CONVERSATION, { input })).createConversation;
+    draftOf(id).post(habitat, message);
+    navigate(`/c/${id}`);
+  }
+  return (
+    <Box
+      {...{ field, choices, send }}
+      draft={draftOf()}
+      workspace={start}
+      configure={async (change) => setChoices((held) => ({ ...held, ...change }))}
+    />
+  );
+}
+
+function FollowUp() {
+  const habitat = useHabitat();
+  const { id: conversationId, live, compose } = useConversation();
+  const field = useRef<HTMLTextAreaElement>(null);
+  const draft = draftOf(conversationId);
+  const turnId = useLive(({ state }) => state.turn?.id);
+  const choices = {
+    mode: useLive(({ state }) => state.mode),
+    model: useLive(({ state }) => state.model),
+    effort: useLive(({ state }) => state.effort),
+  };
+  const workspace = {
+    outpostInstanceId: useLive(({ state }) => state.outpostInstanceId ?? undefined),
+    workspaceRoot: useLive(({ state }) => state.workspace?.root),
+  };
+
+  useEffect(() => {
+    void draft.flush(habitat);
+    const take = () => {
+      const given = compose.get();
+      if (!given) return;
+      compose.set(null);
+      draft.add(given.text);
+      // The dialog that gave the text holds the focus until it has closed.
+      requestAnimationFrame(() => field.current?.focus());
+    };
+    take();
+    return compose.subscribe(take);
+  }, [draft, habitat, compose]);
+
+  // Naming the turn makes it safe to repeat after a dropped link.
+  const stop = () =>
+    habitat.persist((socket) => socket.request(CANCEL_TURN, { conversationId, turnId })).catch(draft.problem.set);
+  function offerCap(): void {
+    if (!draft.text.get().trim()) draft.text.set("/cap ");
+    field.current?.focus();
+  }
+  return (
+    <Box
+      {...{ field, draft, choices, workspace }}
+      configure={(change) => habitat.request(CONFIGURE, { conversationId, ...toInput(change) })}
+      conversation={() => ({ id: conversationId, state: live.snapshot.state })}
+      send={(message) => draft.post(habitat, message)}
+      stop={turnId ? stop : undefined}
+      above={<Tray draft={draft} />}
+      below={<Usage onCap={offerCap} />}
+    />
+  );
+}
+
+/** With `start` it stands outside any conversation, and creates one with its first message. */
+export function Composer({ start }: { start?: ConversationInput }) {
+  return start ? <FirstMessage start={start} /> : <FollowUp />;
+}
