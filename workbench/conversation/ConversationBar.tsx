@@ -1,4 +1,4 @@
-import { ArchiveRestore, Folder, GitFork, History, PanelRight, Unplug } from "lucide-react";
+import { ArchiveRestore, CornerLeftUp, Folder, GitFork, History, PanelRight, Unplug } from "lucide-react";
 import { Link } from "wouter";
 import { ARCHIVE } from "../../client/api/operations.ts";
 import { baseName } from "../../client/api/workspaces.ts";
@@ -37,9 +37,16 @@ export function ConversationBar({
   const mutate = useMutate();
   const archived = useLive(({ state }) => state.archived);
   const origin = useLive(({ state }) => state.forkedFrom?.id);
+  const parent = useLive(({ state }) => state.parent?.id);
+  const back = t("Back to the parent conversation", "返回上级对话");
   const original = t("Open the original", "打开原对话");
   return (
     <>
+      {parent && (
+        <Link href={`/c/${parent}`} className="icon-button" aria-label={back} title={back}>
+          <CornerLeftUp />
+        </Link>
+      )}
       <h1 className="clip">{useLive(({ state }) => titleOf(state))}</h1>
       <Place />
       <span className="grow" />

@@ -50,7 +50,7 @@ function useApprovalKeys(active: boolean, decide: (decision: ApprovalDecision) =
 }
 
 /** Every argument, whole. */
-function requested({ name, args }: ToolItem): string {
+function requested({ name, args }: Pick<ToolItem, "name" | "args">): string {
   const lines = Object.entries(args ?? {}).map(([key, value]) => {
     const text = typeof value === "string" ? value : JSON.stringify(value);
     return name === "terminal_run" && key === "command" ? text : `${key}: ${text}`;
@@ -124,8 +124,16 @@ export function Approval({ item, approval }: { item: ToolItem; approval: Request
         <ShieldQuestion />
         {visibleText(approval.reason)}
       </p>
-      <pre>{requested(item)}</pre>
-      {useCanAct() && <Decide key={approval.reason} callId={item.callId} grants={approval.grants} />}
+      {approval.via && (
+        <p className="faint">
+          {t("The subagent asks to use ", "子 Agent 请求使用 ")}
+          <code>{visibleText(approval.via.name)}</code>
+        </p>
+      )}
+      <pre>{requested(approval.via ?? item)}</pre>
+      {useCanAct() && (
+        <Decide key={`${approval.via?.callId} ${approval.reason}`} callId={item.callId} grants={approval.grants} />
+      )}
     </section>
   );
 }

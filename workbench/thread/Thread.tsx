@@ -13,6 +13,7 @@ import { Activity } from "./Activity.tsx";
 import { FoldsContext } from "./Fold.tsx";
 import { Answer, Notice, UserMessage } from "./Messages.tsx";
 import { Rewind } from "./Rewind.tsx";
+import { Subagent } from "./Subagent.tsx";
 import { ToolCall } from "./ToolCall.tsx";
 import { useFollow } from "./use-follow.ts";
 
@@ -25,7 +26,8 @@ const Row = memo(({ item, onEdit }: { item: Item; onEdit(item: UserItem): void }
     <Boundary>
       {item.role === "user" && <UserMessage item={item} onEdit={onEdit} />}
       {(item.role === "assistant" || item.role === "abandoned") && <Answer item={item} />}
-      {item.role === "tool" && <ToolCall item={item} />}
+      {item.role === "tool" &&
+        (item.subagentId ? <Subagent item={item} id={item.subagentId} /> : <ToolCall item={item} />)}
       {item.role === "notice" && <Notice item={item} />}
     </Boundary>
   </div>

@@ -8,6 +8,7 @@ import { visibleText } from "../../domain/visible-text.ts";
 import { t } from "../app/i18n.ts";
 import { Diff, DiffCounts } from "../code/Diff.tsx";
 import { FileLink } from "../code/FileLink.tsx";
+import { Markdown } from "../code/Markdown.tsx";
 import { useConversation } from "../conversation/context.ts";
 import { IconButton, Spinner } from "../ui/controls.tsx";
 import { Approval } from "./Approval.tsx";
@@ -53,16 +54,17 @@ function Hits({ output }: { output: string }) {
   );
 }
 
-function Outcome({ item: { result, resolution } }: { item: ToolItem }) {
+export function Outcome({ item: { result, resolution, subagentId } }: { item: ToolItem }) {
   if (!result) return null;
   const mark = (text: string, tone = "bad") => <span className={`thread-outcome ${tone}`}>{text}</span>;
-  if (resolution?.decision === "deny") return mark(t("Denied", "已拒绝"), "warn");
+  // A subagent goes on after one of its calls is denied.
+  if (resolution?.decision === "deny" && !subagentId) return mark(t("Denied", "已拒绝"), "warn");
   if (result.interrupted) return mark(t("Interrupted", "已中断"), "warn");
   if (result.exitCode === undefined) return result.ok ? null : mark(t("Failed", "失败"));
   return mark(t(`exit ${result.exitCode}`, `退出码 ${result.exitCode}`), result.exitCode ? "bad" : "");
 }
 
-const Toggle = ({ open, toggle }: { open: boolean; toggle(): void }) => (
+export const Toggle = ({ open, toggle }: { open: boolean; toggle(): void }) => (
   <button
     type="button"
     className="thread-toggle"
@@ -131,10 +133,12 @@ function CommandCard({ item }: { item: ToolItem }) {
 }
 
 function QuietLine({ item }: { item: ToolItem }) {
-  const { icon: Icon, verb, kind } = lookOf(item.name);
+  const { icon: Icon, verb, kind, prose } = lookOf(item.name);
   const [open, toggle] = useFold(`${item.pos}`, kind === "question");
   const subject = callSubject(item.args);
-  const { offset } = (item.args ?? {}) as { offset?: unknown };
+  const args = (item.args ?? {}) as Record<string, unknown>;
+  const { offset } = args;
+  const written = prose && args[prose];
   const output = open ? plainText(item.result?.output ?? item.live.slice(-LIVE_TAIL)) : "";
   return (
     <div>
@@ -154,6 +158,7 @@ function QuietLine({ item }: { item: ToolItem }) {
       {open && (
         <div className="thread-folded">
           {kind === "generic" && <Output>{JSON.stringify(item.args, null, 2)}</Output>}
+          {typeof written === "string" && <Markdown text={written} />}
           {output && (kind === "hits" && item.result?.ok ? <Hits output={output} /> : <Output>{output}</Output>)}
         </div>
       )}

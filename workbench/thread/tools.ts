@@ -1,15 +1,20 @@
 import {
   BookOpen,
+  Bot,
   FileInput,
   FilePen,
   FilePlus,
   FileText,
   FolderTree,
   Globe,
+  Library,
   ListChecks,
   type LucideIcon,
   MessageCircleQuestion,
+  NotebookPen,
+  Plug,
   Search,
+  Sparkles,
   SquareTerminal,
   Wrench,
 } from "lucide-react";
@@ -20,6 +25,8 @@ export interface ToolLook {
   verb: string;
   /** A `file` links its path; `hits` links each line of output; `generic` also shows the arguments. */
   kind?: "file" | "hits" | "command" | "question" | "generic";
+  /** An argument that is shown as Markdown. */
+  prose?: string;
 }
 
 const LOOKS = new Map<string, ToolLook>(
@@ -37,7 +44,19 @@ const LOOKS = new Map<string, ToolLook>(
     web_fetch: { icon: Globe, verb: t("Fetch", "获取") },
     todo_write: { icon: ListChecks, verb: t("Update the plan", "更新计划"), kind: "generic" },
     ask_user: { icon: MessageCircleQuestion, verb: t("Ask", "提问"), kind: "question" },
+    skill_load: { icon: Sparkles, verb: t("Skill", "技能") },
+    subagent_run: { icon: Bot, verb: t("Subagent", "子 Agent"), prose: "goal" },
+    note_create: { icon: NotebookPen, verb: t("Write a note", "写笔记"), prose: "content" },
+    note_search: { icon: NotebookPen, verb: t("Search notes", "搜索笔记") },
+    toolset_load: { icon: Plug, verb: t("Load tools", "加载工具") },
+    project_context: { icon: Library, verb: t("Read the project's setup", "读取项目配置") },
+    project_mcp_status: { icon: Plug, verb: t("Check MCP servers", "检查 MCP 服务器") },
   }),
 );
 
-export const lookOf = (name: string): ToolLook => LOOKS.get(name) ?? { icon: Wrench, verb: name, kind: "generic" };
+export const lookOf = (name: string): ToolLook =>
+  LOOKS.get(name) ?? {
+    icon: name.startsWith("mcp_") ? Plug : Wrench,
+    verb: name.replace(/^mcp_/, "MCP "),
+    kind: "generic",
+  };
