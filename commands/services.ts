@@ -6,6 +6,7 @@ import type { Models } from "./agent/model/port.ts";
 import type { Conversation } from "./conversation.ts";
 import type { Outpost } from "./outpost.ts";
 import type { Registry } from "./registry.ts";
+import type { World } from "./worlds/world.ts";
 
 /** One connection of one probe process. */
 export interface OutpostLink {
@@ -36,6 +37,7 @@ export interface Services {
   views: ReadModels;
   conversations: Registry<Conversation>;
   outposts: Registry<Outpost>;
+  worlds: Registry<World>;
   links: OutpostLinks;
   turns: Turns;
   models: Models;

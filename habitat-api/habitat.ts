@@ -4,6 +4,7 @@ import { Conversation } from "../commands/conversation.ts";
 import { Outpost } from "../commands/outpost.ts";
 import { Registry } from "../commands/registry.ts";
 import type { Services } from "../commands/services.ts";
+import { World } from "../commands/worlds/world.ts";
 import { acquireLock, type Lock } from "../deploy/home/lock.ts";
 import { privateFolder } from "../deploy/home/paths.ts";
 import { AnimaError, messageOf } from "../domain/errors.ts";
@@ -75,6 +76,7 @@ export async function openHabitat(home: string): Promise<Habitat> {
     tokens: new Tokens(storage.db),
     conversations: new Registry((id) => new Conversation(log, id).load()),
     outposts: new Registry((id) => new Outpost(log, id).load()),
+    worlds: new Registry((id) => new World(log, id).load()),
     savedModels,
     models: createModels({
       settings: async () => savedModels.under(config()),

@@ -54,6 +54,10 @@ export class Outpost {
       const root = workspaceRoot(params.workspaceRoot, this.#home, this.#roots);
       return (await import("./files/revert.ts")).revertFiles({ root, home: this.#home }, params);
     },
+    pinProjectKey: async (params) => {
+      const place = { root: workspaceRoot(params.workspaceRoot, this.#home, this.#roots), home: this.#home };
+      return (await import("./project/identity.ts")).pinKey(place, params.stableKey, params.displayName);
+    },
     listFolders: async ({ path }) => (await import("./folders.ts")).listFolders(path, this.#home, this.#roots),
     exec: async ({ workspaceRoot, name, args, mode }) => {
       if (!BROWSING_TOOLS.has(name)) throw new AnimaError("FORBIDDEN", `${name} is not a tool for browsing.`);

@@ -36,6 +36,8 @@ const listed = (state: ConversationState): string =>
     state.archived,
     state.deleted,
     state.activeAt,
+    state.world,
+    state.worldOffer,
   ]);
 
 export class Conversations implements Projection {

@@ -3,10 +3,12 @@ import { Audit } from "./audit.ts";
 import { Conversations } from "./conversations.ts";
 import { Follower } from "./follower.ts";
 import { Messages } from "./messages.ts";
+import { Notes } from "./notes.ts";
 import { Outposts } from "./outposts.ts";
+import { Worlds } from "./worlds.ts";
 
 /** Raise this with any change to a projection's tables, or to a fold whose result they store. */
-const REVISION = 3;
+const REVISION = 4;
 /** A text leaves the search index by being tokenised again, which only the same Unicode tables do in the same way. */
 const VERSION = REVISION * 1000 + Math.round(Number(process.versions.unicode) * 10);
 
@@ -16,6 +18,8 @@ export async function openReadModels({ db, log }: Storage) {
     conversations,
     messages: new Messages(db, log, conversations),
     outposts: new Outposts(db),
+    worlds: new Worlds(db),
+    notes: new Notes(db),
     audit: new Audit(db),
   };
   const follower = new Follower(db, log, Object.values(views), VERSION);

@@ -1,11 +1,13 @@
 import { AGENT } from "../../domain/event.ts";
 import type { ToolContract, ToolInput } from "../../domain/tools/contract.ts";
 import { skillLoad, subagentRun } from "../../domain/tools/knowledge.ts";
+import { noteCreate, noteSearch } from "../../domain/tools/notes.ts";
 import { failure, type ToolResult } from "../../domain/tools/result.ts";
 import { askUser, todoWrite } from "../../domain/tools/session.ts";
 import type { Conversation } from "../conversation.ts";
 import { loadSkill } from "../project/skills.ts";
 import type { Services } from "../services.ts";
+import { createNote, searchNotes } from "../worlds/note-tools.ts";
 import { runSubagent } from "./subagents/run.ts";
 
 export interface CallContext {
@@ -27,6 +29,8 @@ const tool = <Contract extends ToolContract>(contract: Contract, run: HabitatToo
 export const HABITAT_TOOLS: ReadonlyMap<string, HabitatTool<unknown>> = new Map([
   tool(skillLoad, loadSkill),
   tool(subagentRun, runSubagent),
+  tool(noteCreate, createNote),
+  tool(noteSearch, searchNotes),
   tool(todoWrite, ({ items }, { conversation }) => {
     conversation.record(AGENT, { type: "TodosWritten", data: { items } });
     const done = items.filter(({ status }) => status === "completed").length;

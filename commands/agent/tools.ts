@@ -2,6 +2,7 @@ import type { ToolSpec } from "../../domain/model/types.ts";
 import type { AgentRights } from "../../domain/project/context.ts";
 import { BUILT_IN_TOOLS } from "../../domain/tools/catalogue.ts";
 import { type ToolContract, toolSpec } from "../../domain/tools/contract.ts";
+import { NOTE_TOOLS } from "../../domain/tools/notes.ts";
 import type { Conversation } from "../conversation.ts";
 
 /** The Habitat has no file or shell tool of its own to fall back on. */
@@ -29,7 +30,10 @@ function mayUse({ tools, deniedTools }: AgentRights, name: string): boolean {
 
 export function offeredTools({ state, knowledge: { delegation } }: Conversation): ToolContract[] {
   return BUILT_IN_TOOLS.filter(
-    ({ name }) => (state.workspace || WITHOUT_WORKSPACE.has(name)) && (!delegation || mayUse(delegation, name)),
+    ({ name }) =>
+      (state.workspace || WITHOUT_WORKSPACE.has(name)) &&
+      (state.world || !NOTE_TOOLS.has(name)) &&
+      (!delegation || mayUse(delegation, name)),
   );
 }
 

@@ -3,6 +3,7 @@ import { LIMITS } from "../../domain/limits.ts";
 import type { ProjectContext } from "../../domain/project/context.ts";
 import type { Conversation } from "../conversation.ts";
 import type { Services } from "../services.ts";
+import { bindWorld, brief } from "../worlds/binding.ts";
 
 const SYNC_PATIENCE_MS = 10_000;
 
@@ -33,6 +34,7 @@ export async function syncProject(services: Services, conversation: Conversation
       conversation.record(AGENT, { type: "NoticeAdded", data: { audience: "user", text } });
     }
   }
+  await bindWorld(services, conversation, place);
 }
 
 /** Before a turn's first request. Without its outpost, the turn goes on with what it knew, and waits at its first call. */
@@ -42,4 +44,5 @@ export async function refreshKnowledge(services: Services, conversation: Convers
   const timer = setTimeout(finish, SYNC_PATIENCE_MS);
   syncProject(services, conversation).then(finish, finish);
   await conversation.until(() => false, signal, over.signal).finally(() => clearTimeout(timer));
+  await brief(services, conversation);
 }

@@ -33,6 +33,9 @@ export interface WorldRef {
   stableKey: string;
 }
 
+/** What would give a conversation a World: pinning a key, or confirming the one that is pinned. */
+export type WorldOffer = { kind: "pin" } | ({ kind: "join" } & WorldRef);
+
 /** `positions` are those of the results whose edits were concerned. */
 interface EditsMoved {
   positions: number[];
@@ -107,8 +110,9 @@ export interface ConversationEventData {
   NoticeAdded: { audience: "user" | "model" | "both"; text: string };
 
   ProjectContextSynced: ProjectContext;
+  WorldBound: { world: WorldRef | null; offer?: WorldOffer };
   /** From the private World and the project's. */
-  Briefed: { preferences: string; noteTitles: string[]; noteCount: number };
+  Briefed: { preferences: string; noteTitles: string[]; noteCount: number; worldId?: string };
   /** A scoped rule or a nested guide, which joins the history. */
   RuleAttached: { id: string; path: string; content: string };
   /** In a subagent's conversation: who it is. */

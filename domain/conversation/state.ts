@@ -1,6 +1,6 @@
 import { addUsage, type ModelTarget, NO_USAGE, type Usage } from "../model/types.ts";
 import type { Todo } from "../tools/session.ts";
-import type { Approval, QueuedMessage, RecordedEvent, Settings, Workspace, WorldRef } from "./events.ts";
+import type { Approval, QueuedMessage, RecordedEvent, Settings, Workspace, WorldOffer, WorldRef } from "./events.ts";
 
 export type Status = "IDLE" | "RUNNING" | "AWAITING_APPROVAL" | "AWAITING_ANSWER" | "AWAITING_OUTPOST";
 
@@ -50,6 +50,7 @@ export interface ConversationState extends Settings {
   outpostInstanceId: string | null;
   workspace: Workspace | null;
   world: WorldRef | null;
+  worldOffer?: WorldOffer;
   forkedFrom: { id: string; pos: number } | null;
   /** Set for a subagent. */
   parent?: { id: string; callId: string };
@@ -121,8 +122,13 @@ function change(state: ConversationState, event: RecordedEvent): Partial<Convers
       const { from, pos, ...place } = event.data;
       // What the copied events cost was spent by the original.
       const fresh = { usage: NO_USAGE, queue: [], archived: false, createdAt: event.at, activeAt: event.at };
-      return { ...place, ...fresh, platform: "coding", parent: undefined, forkedFrom: { id: from, pos } };
+      const moved =
+        place.outpostInstanceId !== state.outpostInstanceId || place.workspace?.root !== state.workspace?.root;
+      const unbound = moved && { world: null, worldOffer: undefined };
+      return { ...place, ...fresh, ...unbound, platform: "coding", parent: undefined, forkedFrom: { id: from, pos } };
     }
+    case "WorldBound":
+      return { world: event.data.world, worldOffer: event.data.offer };
     case "Rewound":
       return { todos: [], queue: [], contextUsed: 0, activeAt: event.at };
     case "Compacted":

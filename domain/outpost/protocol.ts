@@ -67,6 +67,8 @@ export interface OutpostRequests {
   /** `null` when the context still has the fingerprint `known`. */
   projectContext: { params: { workspaceRoot: string; known?: string }; reply: ProjectContext | null };
   projectAsset: { params: { workspaceRoot: string; kind: AssetKind; name: string }; reply: AssetBody };
+  /** Writes `.anima/project.json`, unless it exists. */
+  pinProjectKey: { params: { workspaceRoot: string; stableKey: string; displayName?: string }; reply: null };
   listFolders: { params: { path: string | null }; reply: FolderListing };
   /** Runs a read-only tool for a person, with `data`. Secrets are refused outside `auto`. */
   exec: { params: { workspaceRoot: string; name: string; args: unknown; mode: Mode }; reply: ToolResult };

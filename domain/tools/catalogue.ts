@@ -1,6 +1,7 @@
 import type { ToolContract } from "./contract.ts";
 import * as files from "./files.ts";
 import { projectContext, skillLoad, subagentRun } from "./knowledge.ts";
+import { noteCreate, noteSearch } from "./notes.ts";
 import { askUser, todoWrite } from "./session.ts";
 import { terminalProcess, terminalRun } from "./terminal.ts";
 import { webFetch } from "./web.ts";
@@ -21,6 +22,8 @@ export const BUILT_IN_TOOLS: readonly ToolContract[] = [
   projectContext,
   skillLoad,
   subagentRun,
+  noteCreate,
+  noteSearch,
   todoWrite,
   askUser,
 ];

@@ -11,6 +11,7 @@ import { tokens } from "./tokens.ts";
 import { transfer } from "./transfer.ts";
 import { undo } from "./undo.ts";
 import { workspaces } from "./workspaces.ts";
+import { worlds } from "./worlds.ts";
 
 export const API: ApiPart[] = [
   habitat,
@@ -20,6 +21,7 @@ export const API: ApiPart[] = [
   history,
   lifecycle,
   workspaces,
+  worlds,
   outposts,
   models,
   tokens,
