@@ -53,7 +53,7 @@ export const titleOfKey = (key: string): string =>
 export const PROJECT_FILE = ".anima/project.json";
 
 export const projectFile = z.object({
-  version: z.literal(1, "This Anima reads only version 1"),
+  version: z.literal(1, "Expected the number 1, the only version that this Anima reads"),
   stable_key: stableKey,
   display_name: z.string().trim().max(200).nullish(),
   world_id: z.never("Remove world_id: it belongs to one Habitat, and this file is shared").optional(),
