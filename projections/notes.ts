@@ -18,7 +18,7 @@ export interface NoteView {
 }
 
 const TABLE = "view_notes";
-const MAX_SEARCH_LENGTH = 500;
+const MAX_SEARCH_LENGTH = 200;
 
 /** Tokens with one space between them, as a term's are joined. A World has few enough notes to scan. */
 const searchable = (text: string): string => indexable(text).replace(/[^a-z0-9\u0080-\uffff]+/g, " ");
