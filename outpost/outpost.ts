@@ -6,6 +6,7 @@ import { parseInput } from "../domain/tools/contract.ts";
 import { capOutput, failure, type ToolResult } from "../domain/tools/result.ts";
 import { repositoryTop } from "./files/ignores.ts";
 import { fileTools } from "./files/index.ts";
+import type { McpHost } from "./mcp/host.ts";
 import type { GroupWatcher } from "./terminal/groups.ts";
 import { Terminal } from "./terminal/terminal.ts";
 import { ApprovalNeeded, type ToolContext } from "./tool.ts";
@@ -42,6 +43,8 @@ export class Outpost {
   readonly #roots: readonly string[];
   readonly #terminal: Terminal;
   readonly #tools: ReadonlyMap<string, AnyRun>;
+  readonly #watcher: GroupWatcher | undefined;
+  readonly #mcpHosts = new Map<string, McpHost>();
 
   readonly #requests: RequestHandlers = {
     forgetConversation: ({ conversationId }) => this.#terminal.forget(conversationId).then(() => null),
@@ -58,6 +61,8 @@ export class Outpost {
       const place = { root: workspaceRoot(params.workspaceRoot, this.#home, this.#roots), home: this.#home };
       return (await import("./project/identity.ts")).pinKey(place, params.stableKey, params.displayName);
     },
+    mcpSync: async (params) => (await this.#mcp(params.workspaceRoot)).sync(params),
+    mcpForget: async ({ workspaceRoot, server }) => (await this.#mcp(workspaceRoot)).forget(server).then(() => null),
     listFolders: async ({ path }) => (await import("./folders.ts")).listFolders(path, this.#home, this.#roots),
     exec: async ({ workspaceRoot, name, args, mode }) => {
       if (!BROWSING_TOOLS.has(name)) throw new AnimaError("FORBIDDEN", `${name} is not a tool for browsing.`);
@@ -70,6 +75,7 @@ export class Outpost {
   constructor({ home, roots, scratch, watcher }: OutpostOptions) {
     this.#home = realFolder(home);
     this.#roots = roots.map(realFolder);
+    this.#watcher = watcher;
     this.#terminal = new Terminal(scratch, watcher);
     this.#tools = new Map(
       Object.entries<AnyRun>({
@@ -79,6 +85,15 @@ export class Outpost {
         web_fetch: async (input, context) => (await import("./web/fetch.ts")).fetchPage(input, context),
       }),
     );
+  }
+
+  async #mcp(workspace: string): Promise<McpHost> {
+    const { McpHost } = await import("./mcp/host.ts");
+    // A workspace that has been removed may still have servers to end.
+    const root = this.#mcpHosts.has(workspace) ? workspace : workspaceRoot(workspace, this.#home, this.#roots);
+    const host = this.#mcpHosts.get(root) ?? new McpHost(root, this.#home, this.#watcher);
+    this.#mcpHosts.set(root, host);
+    return host;
   }
 
   /** Never rejects: whatever goes wrong is a result that the model can read. */
@@ -95,6 +110,7 @@ export class Outpost {
 
   async #dispatch(call: Invocation, controls: Controls): Promise<ToolResult> {
     const { name, mode, approved, conversationId } = call;
+    if (call.mcp) return (await this.#mcp(call.workspaceRoot)).call(call.mcp, call.args, controls.signal);
     const contract = findTool(name);
     const run = this.#tools.get(name);
     if (!contract || !run) return failure(`This outpost has no tool named ${name}.`);
@@ -121,7 +137,7 @@ export class Outpost {
   }
 
   /** Ends every process that a tool started. */
-  close(): Promise<void> {
-    return this.#terminal.close();
+  async close(): Promise<void> {
+    await Promise.all([this.#terminal.close(), ...[...this.#mcpHosts.values()].map((host) => host.close())]);
   }
 }

@@ -9,6 +9,7 @@ import { subagentRun } from "../../domain/tools/knowledge.ts";
 import { capOutput, failure, type ToolResult } from "../../domain/tools/result.ts";
 import type { Conversation } from "../conversation.ts";
 import type { Services } from "../services.ts";
+import { isTrusted } from "../toolsets/mcp-servers.ts";
 import { awaitOutpost, deliver, noteReturn } from "./delivery.ts";
 import { type CallContext, HABITAT_TOOLS } from "./habitat-tools.ts";
 import { MAX_SUBAGENTS_AT_ONCE } from "./subagents/run.ts";
@@ -101,6 +102,11 @@ async function advanceOnOutpost(
       allowedBy = judgement.by;
     }
   }
+  const place = { instanceId: outpostInstanceId, workspaceRoot: workspace.root };
+  if (tool.mcp && !(await isTrusted(services, place, tool.mcp))) {
+    const outcome = call.dispatchedTo ? "Its outcome is unknown" : "Not run";
+    return failure(`${outcome}: the user no longer trusts the MCP server "${tool.mcp.server}" as it was defined.`);
+  }
   const link = services.links.get(outpostInstanceId);
   if (!link) return void (await awaitOutpost(context, outpostInstanceId));
   if (context.signal.aborted) return;
@@ -110,5 +116,5 @@ async function advanceOnOutpost(
     conversation.record(AGENT, { type: "ToolCallDispatched", data: { callId, bootId: link.bootId, allowedBy } });
   await conversation.durable();
   if (context.signal.aborted) return first ? failure("Not run: the turn was stopped first.") : undefined;
-  await deliver(context, link, workspace.root);
+  await deliver(context, link, { workspaceRoot: workspace.root, mcp: tool.mcp });
 }

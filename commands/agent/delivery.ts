@@ -1,5 +1,6 @@
 import { openCall } from "../../domain/conversation/state.ts";
 import { AGENT } from "../../domain/event.ts";
+import type { ToolCall } from "../../domain/outpost/protocol.ts";
 import type { Conversation } from "../conversation.ts";
 import type { OutpostLink, Services } from "../services.ts";
 import type { CallContext } from "./habitat-tools.ts";
@@ -15,7 +16,11 @@ export function noteReturn(conversation: Conversation): void {
 }
 
 /** Sends a call whose events are durable, and waits for the outpost's answer or the end of the link. */
-export async function deliver(context: CallContext, link: OutpostLink, workspaceRoot: string): Promise<void> {
+export async function deliver(
+  context: CallContext,
+  link: OutpostLink,
+  target: Pick<ToolCall, "workspaceRoot" | "mcp">,
+): Promise<void> {
   const { conversation, callId, signal } = context;
   const call = openCall(conversation.state, callId);
   if (!call || call.approval) return;
@@ -24,7 +29,7 @@ export async function deliver(context: CallContext, link: OutpostLink, workspace
     type: "call",
     conversationId: conversation.id,
     callId,
-    workspaceRoot,
+    ...target,
     name,
     args,
     mode: conversation.state.mode,

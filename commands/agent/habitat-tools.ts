@@ -1,12 +1,15 @@
 import { AGENT } from "../../domain/event.ts";
 import type { ToolContract, ToolInput } from "../../domain/tools/contract.ts";
 import { skillLoad, subagentRun } from "../../domain/tools/knowledge.ts";
+import { projectMcpStatus, toolsetLoad } from "../../domain/tools/mcp.ts";
 import { noteCreate, noteSearch } from "../../domain/tools/notes.ts";
 import { failure, type ToolResult } from "../../domain/tools/result.ts";
 import { askUser, todoWrite } from "../../domain/tools/session.ts";
 import type { Conversation } from "../conversation.ts";
 import { loadSkill } from "../project/skills.ts";
 import type { Services } from "../services.ts";
+import { loadToolsets } from "../toolsets/load.ts";
+import { mcpStatus } from "../toolsets/mcp-tools.ts";
 import { createNote, searchNotes } from "../worlds/note-tools.ts";
 import { runSubagent } from "./subagents/run.ts";
 
@@ -31,6 +34,8 @@ export const HABITAT_TOOLS: ReadonlyMap<string, HabitatTool<unknown>> = new Map(
   tool(subagentRun, runSubagent),
   tool(noteCreate, createNote),
   tool(noteSearch, searchNotes),
+  tool(projectMcpStatus, mcpStatus),
+  tool(toolsetLoad, loadToolsets),
   tool(todoWrite, ({ items }, { conversation }) => {
     conversation.record(AGENT, { type: "TodosWritten", data: { items } });
     const done = items.filter(({ status }) => status === "completed").length;

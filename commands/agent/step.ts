@@ -4,6 +4,7 @@ import { AGENT } from "../../domain/event.ts";
 import { clip } from "../../domain/text.ts";
 import type { Conversation } from "../conversation.ts";
 import type { Services } from "../services.ts";
+import { refreshMcpTools } from "../toolsets/mcp-tools.ts";
 import { answerEvents } from "./answer.ts";
 import { isNearlyFull, MAX_COMPACTIONS } from "./compaction.ts";
 import { ModelError } from "./model/port.ts";
@@ -63,6 +64,8 @@ async function attempt(services: Services, conversation: Conversation, signal: A
 export async function takeStep(services: Services, conversation: Conversation, signal: AbortSignal): Promise<void> {
   const abandon = (reason: string, retryInMs: number) =>
     conversation.record(AGENT, { type: "ModelAbandoned", data: { reason: clip(reason, 2000), retryInMs } });
+  await refreshMcpTools(services, conversation, signal);
+  signal.throwIfAborted();
   try {
     await withRetries(
       () => attempt(services, conversation, signal),

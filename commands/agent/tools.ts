@@ -4,6 +4,7 @@ import { BUILT_IN_TOOLS } from "../../domain/tools/catalogue.ts";
 import { type ToolContract, toolSpec } from "../../domain/tools/contract.ts";
 import { NOTE_TOOLS } from "../../domain/tools/notes.ts";
 import type { Conversation } from "../conversation.ts";
+import { optionalTools } from "../toolsets/table.ts";
 
 /** The Habitat has no file or shell tool of its own to fall back on. */
 const WITHOUT_WORKSPACE = new Set(["todo_write", "ask_user", "toolset_load"]);
@@ -28,8 +29,10 @@ function mayUse({ tools, deniedTools }: AgentRights, name: string): boolean {
   return (tools?.some(named) ?? true) && ![...deniedTools, ...NEVER_DELEGATED].some(named);
 }
 
-export function offeredTools({ state, knowledge: { delegation } }: Conversation): ToolContract[] {
-  return BUILT_IN_TOOLS.filter(
+export function offeredTools(conversation: Conversation): ToolContract[] {
+  const { state } = conversation;
+  const { delegation } = conversation.knowledge;
+  return [...BUILT_IN_TOOLS, ...optionalTools(conversation)].filter(
     ({ name }) =>
       (state.workspace || WITHOUT_WORKSPACE.has(name)) &&
       (state.world || !NOTE_TOOLS.has(name)) &&

@@ -1,4 +1,5 @@
 import type { EventOf, Recorded } from "../event.ts";
+import type { McpToolset } from "../mcp/types.ts";
 import type { Effort, FinishReason, ImageRef, ModelTarget, ProviderMeta, ToolSpec, Usage } from "../model/types.ts";
 import type { Grant } from "../outpost/events.ts";
 import type { AgentRights, ProjectContext } from "../project/context.ts";
@@ -119,6 +120,12 @@ export interface ConversationEventData {
   Delegated: Delegation;
   SubagentStarted: { callId: string; conversationId: string; agent: string };
   SubagentFinished: { callId: string; conversationId: string; usage: Usage };
+  McpToolsRegistered: McpToolset;
+  McpToolsRemoved: { server: string };
+  /** The notice that follows is about these, and is not given again. */
+  McpTopicsRaised: { keys: string[] };
+  /** The set's tools are offered from the next request on, whenever it has any. */
+  ToolsetLoaded: { name: string };
 
   PromptChanged: { system: string; tools: ToolSpec[]; cacheKey: string };
   ModelSelected: ModelTarget;

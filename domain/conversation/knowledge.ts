@@ -1,3 +1,4 @@
+import type { McpToolset } from "../mcp/types.ts";
 import type { ProjectContext } from "../project/context.ts";
 import type { ConversationEventData, Delegation, RecordedEvent } from "./events.ts";
 
@@ -12,6 +13,10 @@ export class Knowledge {
   readonly attachedRules = new Map<string, number>();
   /** Subagents by the call that started them. */
   readonly subagents = new Map<string, { conversationId: string; finished: boolean }>();
+  /** By server. */
+  readonly mcpToolsets = new Map<string, McpToolset>();
+  readonly mcpTopics = new Set<string>();
+  readonly loadedToolsets = new Set<string>();
 
   apply(event: RecordedEvent): void {
     switch (event.type) {
@@ -23,6 +28,18 @@ export class Knowledge {
         break;
       case "TurnEnded":
         this.lastTurn = event.data;
+        break;
+      case "McpToolsRegistered":
+        this.mcpToolsets.set(event.data.server, event.data);
+        break;
+      case "McpToolsRemoved":
+        this.mcpToolsets.delete(event.data.server);
+        break;
+      case "McpTopicsRaised":
+        for (const key of event.data.keys) this.mcpTopics.add(key);
+        break;
+      case "ToolsetLoaded":
+        this.loadedToolsets.add(event.data.name);
         break;
       case "Briefed":
         this.briefing = event.data;

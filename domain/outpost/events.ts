@@ -1,4 +1,5 @@
 import type { EventOf } from "../event.ts";
+import type { McpConsent } from "../mcp/types.ts";
 
 /** An "always" answer: `tool` may be used for `pattern` without asking. */
 export interface Grant {
@@ -11,6 +12,10 @@ export interface WorkspaceGrant extends Grant {
   workspaceRoot: string;
 }
 
+export interface WorkspaceConsent extends McpConsent {
+  workspaceRoot: string;
+}
+
 export type OutpostEvent = EventOf<{
   OutpostRegistered: { appId: string; keyHash: string };
   OutpostAttached: { hostname: string; os: string; bootId: string };
@@ -19,4 +24,7 @@ export type OutpostEvent = EventOf<{
   WorkspaceForgotten: { root: string };
   GrantAdded: WorkspaceGrant;
   GrantRevoked: { id: string };
+  /** Replaces any consent to an earlier definition of that server. */
+  McpTrusted: WorkspaceConsent;
+  McpDistrusted: { workspaceRoot: string; server: string };
 }>;

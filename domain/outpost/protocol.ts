@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { Mode } from "../conversation/events.ts";
 import type { ErrorCode } from "../errors.ts";
+import type { McpReport, McpSync, McpTarget } from "../mcp/types.ts";
 import type { AssetBody, AssetKind, ProjectContext } from "../project/context.ts";
 import type { FileEdit, ToolResult } from "../tools/result.ts";
 
@@ -31,6 +32,8 @@ export interface ToolCall extends CallRef {
   approved: string[];
   /** The ids of the scoped rules that the model has already. */
   knownRules?: string[];
+  /** For an MCP tool, to whose definition the user has consented. */
+  mcp?: McpTarget;
   /** The call first went to another boot id. Answer from the journal, or as interrupted; never run it. */
   recoverOnly?: true;
 }
@@ -69,6 +72,9 @@ export interface OutpostRequests {
   projectAsset: { params: { workspaceRoot: string; kind: AssetKind; name: string }; reply: AssetBody };
   /** Writes `.anima/project.json`, unless it exists. */
   pinProjectKey: { params: { workspaceRoot: string; stableKey: string; displayName?: string }; reply: null };
+  mcpSync: { params: McpSync; reply: McpReport | null };
+  /** Ends an MCP server, and forgets the answers to its inputs. */
+  mcpForget: { params: { workspaceRoot: string; server: string }; reply: null };
   listFolders: { params: { path: string | null }; reply: FolderListing };
   /** Runs a read-only tool for a person, with `data`. Secrets are refused outside `auto`. */
   exec: { params: { workspaceRoot: string; name: string; args: unknown; mode: Mode }; reply: ToolResult };

@@ -1,5 +1,5 @@
 import type { Recorded } from "../event.ts";
-import type { OutpostEvent, WorkspaceGrant } from "./events.ts";
+import type { OutpostEvent, WorkspaceConsent, WorkspaceGrant } from "./events.ts";
 
 export interface OutpostState {
   appId: string;
@@ -12,6 +12,7 @@ export interface OutpostState {
   /** Latest first. */
   workspaces: { root: string; usedAt: string }[];
   grants: (WorkspaceGrant & { by: string; at: string })[];
+  mcpConsents?: WorkspaceConsent[];
 }
 
 export const NO_OUTPOST: OutpostState = {
@@ -24,6 +25,9 @@ export const NO_OUTPOST: OutpostState = {
   workspaces: [],
   grants: [],
 };
+
+export const consentsFor = ({ mcpConsents = [] }: OutpostState, root: string): WorkspaceConsent[] =>
+  mcpConsents.filter(({ workspaceRoot }) => workspaceRoot === root);
 
 const MAX_WORKSPACES = 200;
 
@@ -42,6 +46,12 @@ export function evolveOutpost(state: OutpostState, event: Recorded<OutpostEvent>
         ...state,
         workspaces: event.type === "WorkspaceUsed" ? [{ root, usedAt: event.at }, ...others] : others,
       };
+    }
+    case "McpTrusted":
+    case "McpDistrusted": {
+      const { workspaceRoot, server } = event.data;
+      const others = (state.mcpConsents ?? []).filter((c) => c.workspaceRoot !== workspaceRoot || c.server !== server);
+      return { ...state, mcpConsents: event.type === "McpTrusted" ? [...others, event.data] : others };
     }
     case "GrantAdded":
       return { ...state, grants: [...state.grants, { ...event.data, by: event.actor, at: event.at }] };

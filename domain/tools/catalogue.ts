@@ -1,6 +1,7 @@
 import type { ToolContract } from "./contract.ts";
 import * as files from "./files.ts";
 import { projectContext, skillLoad, subagentRun } from "./knowledge.ts";
+import { projectMcpStatus, toolsetLoad } from "./mcp.ts";
 import { noteCreate, noteSearch } from "./notes.ts";
 import { askUser, todoWrite } from "./session.ts";
 import { terminalProcess, terminalRun } from "./terminal.ts";
@@ -24,6 +25,8 @@ export const BUILT_IN_TOOLS: readonly ToolContract[] = [
   subagentRun,
   noteCreate,
   noteSearch,
+  projectMcpStatus,
+  toolsetLoad,
   todoWrite,
   askUser,
 ];

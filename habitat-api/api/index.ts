@@ -4,6 +4,7 @@ import { conversations } from "./conversations.ts";
 import { habitat } from "./habitat.ts";
 import { history } from "./history.ts";
 import { lifecycle } from "./lifecycle.ts";
+import { mcp } from "./mcp.ts";
 import { models } from "./models.ts";
 import { outposts } from "./outposts.ts";
 import type { ApiPart } from "./resolver.ts";
@@ -23,6 +24,7 @@ export const API: ApiPart[] = [
   workspaces,
   worlds,
   outposts,
+  mcp,
   models,
   tokens,
   transfer,

@@ -76,7 +76,7 @@ const quoted = (word: string) => (/^[^\s"']+$/.test(word) ? word : JSON.stringif
 
 /** What the user is asked to trust. It names every variable that is read, and no value of `env` or `headers`. */
 export function summarise({ command, env, envFile, cwd, url, headers }: Launch): string {
-  const address = url.replace(/\/\/[^/?#\\]*@/, "//…@").replace(/([?&][^=&]*=)(?!\$\{)[^&]+/g, "$1…");
+  const address = url.replace(/\/\/[^/?#\\$]*@/, "//…@").replace(/([?&][^=&]*=)(?!\$\{)[^&]+/g, "$1…");
   const variables = new Set(JSON.stringify([url, env, headers]).match(/\$\{[^}:]*(:(?!-)[^}:]*)?/g));
   const details = Object.entries({
     cwd,
