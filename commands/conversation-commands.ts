@@ -4,6 +4,7 @@ import { type ConversationState, openCall } from "../domain/conversation/state.t
 import { AnimaError } from "../domain/errors.ts";
 import { explainModelError } from "./agent/model-errors.ts";
 import { newId } from "./ids.ts";
+import { expandMessage } from "./project/slash-commands.ts";
 import { syncProject } from "./project/sync.ts";
 import type { Services } from "./services.ts";
 
@@ -73,10 +74,11 @@ export interface NewMessage {
 }
 
 export async function sendMessage(services: Services, actor: string, id: string, input: NewMessage): Promise<void> {
-  const { text, queue, unattended } = input;
+  const { queue, unattended } = input;
   const requestId = input.requestId ?? newId();
   await services.conversations.use(id, async (conversation) => {
     if (conversation.requestIds.has(requestId)) return;
+    const text = await expandMessage(services, conversation, input.text);
     const images = input.images?.length
       ? await (await import("./images.ts")).storeImages(services, conversation, input.images)
       : undefined;

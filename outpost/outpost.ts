@@ -7,6 +7,7 @@ import { capOutput, failure, type ToolResult } from "../domain/tools/result.ts";
 import { repositoryTop } from "./files/ignores.ts";
 import { fileTools } from "./files/index.ts";
 import type { McpHost } from "./mcp/host.ts";
+import { Projects } from "./project/projects.ts";
 import type { GroupWatcher } from "./terminal/groups.ts";
 import { Terminal } from "./terminal/terminal.ts";
 import { ApprovalNeeded, type ToolContext } from "./tool.ts";
@@ -42,6 +43,7 @@ export class Outpost {
   readonly #home: string;
   readonly #roots: readonly string[];
   readonly #terminal: Terminal;
+  readonly #projects: Projects;
   readonly #tools: ReadonlyMap<string, AnyRun>;
   readonly #watcher: GroupWatcher | undefined;
   readonly #mcpHosts = new Map<string, McpHost>();
@@ -52,6 +54,10 @@ export class Outpost {
       const root = workspaceRoot(params.root, this.#home, this.#roots);
       return { root, isGitRepository: repositoryTop(root) !== undefined, shell: this.#terminal.shell.name };
     },
+    projectContext: async (params) =>
+      this.#projects.context(workspaceRoot(params.workspaceRoot, this.#home, this.#roots), params.known),
+    projectAsset: async (params) =>
+      this.#projects.asset(workspaceRoot(params.workspaceRoot, this.#home, this.#roots), params.kind, params.name),
     stageBytes: async (params) => (await import("./files/revert.ts")).stageBytes(params),
     revertFiles: async (params) => {
       const root = workspaceRoot(params.workspaceRoot, this.#home, this.#roots);
@@ -77,9 +83,11 @@ export class Outpost {
     this.#roots = roots.map(realFolder);
     this.#watcher = watcher;
     this.#terminal = new Terminal(scratch, watcher);
+    this.#projects = new Projects(this.#home);
     this.#tools = new Map(
       Object.entries<AnyRun>({
         ...fileTools,
+        project_context: (_, context) => this.#projects.describe(context),
         terminal_run: this.#terminal.run,
         terminal_process: this.#terminal.process,
         web_fetch: async (input, context) => (await import("./web/fetch.ts")).fetchPage(input, context),
@@ -121,7 +129,11 @@ export class Outpost {
       return failure(`${name} is not allowed in plan mode, which only reads.`);
     const root = workspaceRoot(call.workspaceRoot, this.#home, this.#roots);
     controls.signal.throwIfAborted();
-    return run(parsed.input as never, { root, home: this.#home, mode, approved, conversationId, ...controls });
+    const context = { root, home: this.#home, mode, approved, conversationId, ...controls };
+    const result = await run(parsed.input as never, context);
+    const read = name === "file_read" ? (parsed.input as { path: string }).path : undefined;
+    if (!result.ok || conversationId === undefined || (read === undefined && !result.edits)) return result;
+    return this.#projects.withRules(result, context, read, call.knownRules);
   }
 
   /** Never rejects. */

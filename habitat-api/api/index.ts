@@ -7,6 +7,7 @@ import { lifecycle } from "./lifecycle.ts";
 import { mcp } from "./mcp.ts";
 import { models } from "./models.ts";
 import { outposts } from "./outposts.ts";
+import { project } from "./project.ts";
 import type { ApiPart } from "./resolver.ts";
 import { tokens } from "./tokens.ts";
 import { transfer } from "./transfer.ts";
@@ -22,6 +23,7 @@ export const API: ApiPart[] = [
   history,
   lifecycle,
   workspaces,
+  project,
   worlds,
   outposts,
   mcp,

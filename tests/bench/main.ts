@@ -5,6 +5,7 @@ import { setup } from "../support/build.ts";
 const SUITES = {
   steps: () => import("./steps.ts"),
   sizes: () => import("./sizes.ts"),
+  discovery: () => import("./discovery.ts"),
   workbench: () => import("./workbench.ts"),
 };
 
