@@ -1,4 +1,5 @@
 import { audit } from "./audit.ts";
+import { commons } from "./commons.ts";
 import { composing } from "./composing.ts";
 import { conversations } from "./conversations.ts";
 import { habitat } from "./habitat.ts";
@@ -25,6 +26,7 @@ export const API: ApiPart[] = [
   workspaces,
   project,
   worlds,
+  commons,
   outposts,
   mcp,
   models,
