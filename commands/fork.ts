@@ -9,6 +9,7 @@ import { seal } from "../events/hash-chain.ts";
 import { EMPTY_HEAD, type NewEvent, readStream } from "../events/log.ts";
 import { choosePlace, type Place, type PlaceInput } from "./conversation-commands.ts";
 import { newId } from "./ids.ts";
+import { syncProject } from "./project/sync.ts";
 import type { Services } from "./services.ts";
 
 function afterCopy(state: ConversationState, from: string, place: Place): ConversationEvent[] {
@@ -61,5 +62,7 @@ export async function forkConversation(
   const stream = streamName("conversation", id);
   await blobs.link(stream, new Set(copies.flatMap(blobsOf)));
   await log.restore(stream, [seal(stream, EMPTY_HEAD, events).map(({ event }) => event)]);
+  // The fork exists by now, and its first turn tries again.
+  await services.conversations.use(id, (fork) => syncProject(services, fork)).catch(() => {});
   return id;
 }

@@ -21,7 +21,7 @@ function bind(conversation: Conversation, { world, offer }: Binding): void {
   if (!exists(state) || isDeepStrictEqual([state.world, state.worldOffer], [world, offer])) return;
   conversation.record(AGENT, { type: "WorldBound", data: { world, ...(offer && { offer }) } });
   if (offer?.kind !== "join") return;
-  const text = `${PROJECT_FILE} names the existing project ${offer.stableKey}, which this checkout's git origin does not match. Its notes stay hidden from the model until you confirm, in the workbench's Files pane, that this workspace belongs to it.`;
+  const text = `${PROJECT_FILE} names the existing project ${offer.stableKey}, which this checkout's git origin does not match. Its notes stay hidden from the model until you confirm, with /join or in the workbench's Files pane, that this workspace belongs to it.`;
   conversation.record(AGENT, { type: "NoticeAdded", data: { audience: "user", text } });
 }
 
@@ -30,7 +30,10 @@ async function bindingFor(services: Services, checkout: Checkout, identity: Proj
   if (stableKey === null) return problem ? { world: null } : { world: null, offer: { kind: "pin" } };
   const title = clip(oneLine(displayName ?? "") || titleOfKey(stableKey), LIMITS.titleLength);
   const id = await openWorld(services, { stableKey, title, checkout, originKey });
-  const admitted = await services.worlds.use(id, ({ state }) => state.admits(checkout, identity));
+  const admitted = await services.worlds.use(id, (world) => {
+    world.decide(AGENT, world.state.visit(checkout, identity));
+    return world.state.admits(checkout, identity);
+  });
   return admitted ? { world: { id, stableKey } } : { world: null, offer: { kind: "join", id, stableKey } };
 }
 
@@ -38,7 +41,8 @@ async function bindingFor(services: Services, checkout: Checkout, identity: Proj
 export async function bindWorld(services: Services, conversation: Conversation, checkout: Checkout): Promise<void> {
   const identity = conversation.knowledge.project?.identity;
   const { world, parent } = conversation.state;
-  if (!identity || parent || world?.stableKey === identity.stableKey) return;
+  if (!identity || parent) return;
+  if (world?.stableKey === identity.stableKey && identity.stableKey === identity.originKey) return;
   const binding = await bindingFor(services, checkout, identity);
   // A later sync has overtaken this one, and binds for itself.
   if (isDeepStrictEqual(identity, conversation.knowledge.project?.identity)) bind(conversation, binding);

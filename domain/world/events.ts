@@ -9,6 +9,8 @@ export interface Checkout {
 export interface WorldEventData {
   /** `checkout` is where the key was first seen, and `originKey` that checkout's git origin. */
   WorldCreated: { stableKey: string; title: string; checkout: Checkout; originKey: string | null };
+  /** A checkout whose origin is the key has come, after one that only pinned it. That one now needs confirming. */
+  OriginSeen: Checkout;
   WorldRenamed: { title: string };
   /** The user has confirmed that this checkout belongs to the project. */
   CheckoutJoined: Checkout;

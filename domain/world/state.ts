@@ -20,6 +20,8 @@ const nameOf = ({ instanceId, workspaceRoot }: Checkout) => `${instanceId}:${wor
 export class WorldState {
   /** Absent in the private World and the Commons. */
   project: WorldEventData["WorldCreated"] | undefined;
+  /** Its first checkout, for as long as that is taken at its word. */
+  #founder: WorldEventData["WorldCreated"] | undefined;
   readonly #checkouts = new Set<string>();
   /** Folded titles by note id, and the reverse. */
   readonly #titles = new Map<string, string>();
@@ -30,7 +32,10 @@ export class WorldState {
     switch (event.type) {
       case "WorldCreated":
         this.project = event.data;
-        this.#checkouts.add(nameOf(event.data.checkout));
+        this.#founder = event.data;
+        break;
+      case "OriginSeen":
+        this.#founder = undefined;
         break;
       case "CheckoutJoined":
         this.#checkouts.add(nameOf(event.data));
@@ -57,8 +62,16 @@ export class WorldState {
 
   /** A repository can pin any key, but it cannot choose the origin that it was cloned from. */
   admits(checkout: Checkout, { originKey }: ProjectIdentity): boolean {
-    const matches = originKey !== null && [this.project?.stableKey, this.project?.originKey].includes(originKey);
-    return matches || this.#checkouts.has(nameOf(checkout));
+    const matches = originKey !== null && [this.project?.stableKey, this.#founder?.originKey].includes(originKey);
+    const name = nameOf(checkout);
+    return matches || this.#checkouts.has(name) || (!!this.#founder && name === nameOf(this.#founder.checkout));
+  }
+
+  /** Pinning another project's key first must not give a repository the notes that the real one writes later. */
+  visit(checkout: Checkout, { originKey }: ProjectIdentity): Decision<WorldEvent> {
+    const founder = this.#founder;
+    const displaced = founder && originKey === founder.stableKey && founder.originKey !== originKey;
+    return displaced ? accept({ type: "OriginSeen", data: checkout }) : accept();
   }
 
   noteTitled(title: string): string | undefined {

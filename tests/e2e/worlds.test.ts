@@ -80,6 +80,15 @@ it("hides a World from another origin's pinned key until the user confirms, and 
   expect(await worldOf(await stack.converse(stranger))).toEqual(world);
 });
 
+it("shuts out a repository that pinned another's key first, once the real one appears", async () => {
+  const squatter = await stack.converse(clone("https://example.com/evil/repo", pinned("git:example.com/org/secret")));
+  expect(await worldOf(squatter)).not.toBeNull();
+  const real = await stack.converse(clone("https://example.com/org/secret"));
+  await real.turn([call("note_create", { title: "Private design", content: "…" })]);
+  expect(await sent(squatter)).not.toMatch(/Private design|note_search/);
+  expect(await offerOf(squatter)).toMatchObject({ kind: "JOIN" });
+});
+
 it("leaves the World while project.json is broken, and says why", async () => {
   const repository = clone("git@example.com:org/broken");
   const conversation = await stack.converse(repository);
