@@ -72,7 +72,7 @@ const command: Reader<SlashCommand> = (path, document) => ({
 
 const agent: Reader<ProjectAgent> = (path, document, doubts) => {
   const { fields, doubt } = document;
-  // Its limits may be in the part that could not be read.
+  if (doubt) doubts.push("Not loaded: its limits may be in the part that could not be read.");
   if (doubt || asFlag(fields.get("disable"))) return undefined;
   const name = asText(fields.get("name")) || (/\/agent\.md$/i.test(path) ? folderOf(path) : stemOf(path));
   const slug = name

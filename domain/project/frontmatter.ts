@@ -12,20 +12,22 @@ const KEY = /^["']?([\w-]+)["']?[ \t]*:(.*)$/s;
 /** In these, ` #` is more likely an issue's number than a comment, and brackets are not a list. */
 const PROSE = new Set(["description", "whentouse", "argumenthint"]);
 
-const unquote = (text: string): string => text.replace(/^(["'])(.*)\1$/s, "$2");
+const unquote = (text: string): string => text.replace(/^["']|["']$/g, "");
 
 /** Key by key, because real frontmatter is often invalid YAML, and one bad value must not cost the others. */
 async function readValue(key: string, source: string): Promise<unknown> {
   const prose = PROSE.has(key);
   const text = (prose ? source : source.replace(/\s#.*/g, "")).trim();
   if (/^("[^"\\\n]*"|'[^'\n]*')$/.test(text)) return unquote(text);
+  // To YAML, a glob's leading `*` is an alias and its `!` a tag.
+  if (!prose && text.startsWith("- ")) return text.split("\n").map((line) => line.replace(/^\s*-\s*/, ""));
   if ((prose ? /^["'|>]/ : /^["'|>[{]|\n/).test(text) || (!prose && /^\s*\n\s*\S/.test(source))) {
     const { default: yaml } = await import("yaml");
     try {
       const options = { schema: "failsafe", uniqueKeys: false, logLevel: "error" } as const;
       return yaml.parse(`value: ${source.replace(/^\t+/gm, (tabs) => "  ".repeat(tabs.length))}`, options).value;
     } catch {
-      if (text.startsWith("- ")) return text.split("\n").map((line) => line.replace(/^\s*-\s*/, ""));
+      // It is read as plain text instead.
     }
   }
   return prose ? text.replace(/\s+/g, " ") : text.replace(/^\[(.*)\]$/s, "$1");

@@ -46,6 +46,7 @@ async function assetsIn<Kind extends AssetKind>(reader: Reader, kind: Kind, fold
           doubts,
         };
       });
+      if (!read && reader.problems.at(-1)?.path !== path) reader.note(path, "Not read: it is a link to nothing.");
       for (const doubt of read?.doubts ?? []) reader.note(path, doubt);
       if (read?.asset) found.push({ asset: read.asset, id: read.id, content: read.content });
     }
@@ -114,7 +115,10 @@ function withContents(rules: Rule[], found: Found<Rule>[]): Rule[] {
   return rules.map((rule) => {
     const content = rule.always ? contents.get(rule) : undefined;
     if (content === undefined || Buffer.byteLength(content) > room) return rule;
-    room -= Buffer.byteLength(content);
+    // In the event, a control character takes six bytes.
+    const size = Math.max(Buffer.byteLength(content), jsonBytes(content) / 2 - 1);
+    if (size > room) return rule;
+    room -= size;
     return { ...rule, content };
   });
 }
@@ -129,7 +133,7 @@ export async function discover(root: string, home: string, previous?: Cache): Pr
     command: await assetsOf(reader, "command"),
     agent: await assetsOf(reader, "agent"),
   };
-  const mcp = await discoverMcpServers(root, home);
+  const mcp = discoverMcpServers(root, home);
   for (const { path, message } of mcp.problems) reader.note(path, message);
   const listed = <Asset extends { path: string }>(all: Found<Asset>[]) =>
     fitting(
