@@ -169,6 +169,12 @@ it("expands a slash command from any client", async () => {
   ]);
 });
 
+it("expands a skill given with --prompt", async () => {
+  const folder = stack.folder({ ".agents/skills/greet/SKILL.md": stack.script([{ text: "Greetings." }]) });
+  const { stdout } = await stack.client(["coding", "--prompt", "/greet"], { cwd: folder.root }).exited;
+  expect(stdout).toContain("Greetings.");
+});
+
 it("stays bounded, and valid JSON, in a project with too much", async () => {
   const files = {
     "AGENTS.md": "Long. ".repeat(20_000),
