@@ -5,6 +5,7 @@ import { EFFORTS } from "../../domain/model/types.ts";
 import { COMPACT, EXPORT, RETRY_TURN, SET_CAP } from "./composing.ts";
 import type { HabitatConnection } from "./connection.ts";
 import { FORK, REDO_TURN, RENAME, UNDO_TURN } from "./operations.ts";
+import { PROJECT_COMMANDS, type ProjectCommand, SYNC_PROJECT } from "./project.ts";
 
 export type Choices = Pick<Settings, "mode" | "model" | "effort">;
 
@@ -153,16 +154,43 @@ export const SLASH_COMMANDS: readonly SlashCommand[] = [
   },
 ];
 
+export const isBuiltIn = (name: string): boolean => SLASH_COMMANDS.some((known) => known.name === name.toLowerCase());
+
+/** The built-in commands, which win a clash, and then the project's. The Habitat expands those when they are sent. */
+export function withProjectCommands(project: readonly ProjectCommand[]): SlashCommand[] {
+  const own = project
+    .filter(({ name }) => !isBuiltIn(name))
+    .map(
+      ({ name, description, argumentHint }): SlashCommand => ({
+        name,
+        hint: argumentHint || "[…]",
+        description: [description, description],
+        run: async (argument) => ({ type: "send", text: `/${name} ${argument}`.trim() }),
+      }),
+    );
+  return [...SLASH_COMMANDS, ...own];
+}
+
+/** For a command that may have been written since the project was last read. */
+async function freshCommands({ habitat, conversation }: CommandContext): Promise<SlashCommand[]> {
+  if (!conversation?.state.workspace) return [];
+  const conversationId = conversation.id;
+  // Without the outpost, the last list is the best there is.
+  await habitat.request(SYNC_PROJECT, { conversationId }).catch(() => {});
+  return withProjectCommands((await habitat.request(PROJECT_COMMANDS, { conversationId })).projectCommands);
+}
+
 /** Paths of one part, which look like commands. */
 const ROOT_FOLDERS = /^(bin|boot|data|dev|etc|home|lib|mnt|opt|proc|root|run|sbin|srv|sys|tmp|users|usr|var)$/;
 
 /** Nothing for a message, such as one that starts with a path or a space. */
 export function parseCommand(text: string, commands: readonly SlashCommand[]) {
-  const [start, typed] = /^\/([\p{L}\p{N}_:-]+)(?:\s+|$)/u.exec(text) ?? [];
+  const [start, typed] = /^\/([^\s/]+)(?:\s+|$)/.exec(text) ?? [];
   if (!start || !typed) return undefined;
   const name = typed.toLowerCase();
   const command = commands.find((known) => known.name.toLowerCase() === name);
-  return command || !ROOT_FOLDERS.test(name) ? { name, command, argument: text.slice(start.length).trim() } : undefined;
+  const looksLikeOne = /^[\p{L}\p{N}_:-]+$/u.test(name) && !ROOT_FOLDERS.test(name);
+  return command || looksLikeOne ? { name, command, argument: text.slice(start.length).trim() } : undefined;
 }
 
 /** Plain text comes back as `send`. It rejects when the command is mistyped or fails, and the draft should then stay. */
@@ -173,7 +201,8 @@ export async function runInput(
 ): Promise<CommandOutcome> {
   const parsed = parseCommand(text, commands);
   if (!parsed) return { type: "send", text };
-  const { name, command, argument } = parsed;
+  const { name, argument } = parsed;
+  const command = parsed.command ?? parseCommand(text, await freshCommands(context))?.command;
   const { t } = context;
   if (!command) {
     throw refuse(

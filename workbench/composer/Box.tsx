@@ -9,6 +9,7 @@ import {
   completeCommand,
   runInput,
   SLASH_COMMANDS,
+  type SlashCommand,
 } from "../../client/api/slash-commands.ts";
 import { useApi, useHabitat } from "../app/habitat.tsx";
 import { t } from "../app/i18n.ts";
@@ -30,6 +31,7 @@ interface BoxProps {
   workspace: Partial<WorkspaceRef>;
   choices: Choices;
   configure: CommandContext["configure"];
+  commands?: readonly SlashCommand[];
   conversation?(): CommandContext["conversation"];
   /** Once it resolves, the message is in other hands and leaves the box. */
   send(message: Message): Promise<void> | void;
@@ -46,7 +48,19 @@ function saveFile(name: string, text: string): void {
 }
 
 /** The part of the composer that is the same before a conversation exists and inside one. */
-export function Box({ field, draft, workspace, choices, configure, conversation, send, stop, above, below }: BoxProps) {
+export function Box({
+  field,
+  draft,
+  workspace,
+  choices,
+  configure,
+  conversation,
+  commands = SLASH_COMMANDS,
+  send,
+  stop,
+  above,
+  below,
+}: BoxProps) {
   const habitat = useHabitat();
   const [, navigate] = useLocation();
   const known = useApi(MODELS, {}).data?.models;
@@ -66,7 +80,7 @@ export function Box({ field, draft, workspace, choices, configure, conversation,
     setBusy(true);
     draft.problem.set(undefined);
     try {
-      const outcome = await runInput(typed, SLASH_COMMANDS, context());
+      const outcome = await runInput(typed, commands, context());
       if (outcome.type === "send") {
         askToNotify();
         await send({ text: outcome.text, images: attached, queue });
@@ -115,7 +129,7 @@ export function Box({ field, draft, workspace, choices, configure, conversation,
         <Field
           ref={field}
           {...{ draft, workspace, placeholder, submit, stop, attach }}
-          complete={(typed) => completeCommand(typed, SLASH_COMMANDS, context())}
+          complete={(typed) => completeCommand(typed, commands, context())}
         />
         <div className="composer-tools">
           <Pickers
@@ -171,7 +185,7 @@ export function Box({ field, draft, workspace, choices, configure, conversation,
         </div>
       </div>
       <div className="composer-status">{below}</div>
-      {helping && <Help commands={SLASH_COMMANDS} onClose={() => setHelping(false)} />}
+      {helping && <Help commands={commands} onClose={() => setHelping(false)} />}
     </section>
   );
 }

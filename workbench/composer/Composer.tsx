@@ -15,6 +15,7 @@ import { Box, type Message } from "./Box.tsx";
 import { draftOf } from "./draft.ts";
 import { Tray } from "./Tray.tsx";
 import { Usage } from "./Usage.tsx";
+import { useCommands } from "./use-commands.ts";
 
 const toInput = ({ mode, model, effort }: Partial<Choices>) => ({
   mode: mode && apiEnum(mode),
@@ -48,6 +49,7 @@ function FollowUp() {
   const { id: conversationId, live, compose } = useConversation();
   const field = useRef<HTMLTextAreaElement>(null);
   const draft = draftOf(conversationId);
+  const commands = useCommands(live);
   const turnId = useLive(({ state }) => state.turn?.id);
   const choices = {
     mode: useLive(({ state }) => state.mode),
@@ -82,7 +84,7 @@ function FollowUp() {
   }
   return (
     <Box
-      {...{ field, draft, choices, workspace }}
+      {...{ field, draft, choices, workspace, commands }}
       configure={(change) => habitat.request(CONFIGURE, { conversationId, ...toInput(change) })}
       conversation={() => ({ id: conversationId, state: live.snapshot.state })}
       send={(message) => draft.post(habitat, message)}

@@ -15,6 +15,7 @@ import { phoneColumn } from "../app/overlays.ts";
 import { contextWidth, debugPanel } from "../app/preferences.ts";
 import { useStore } from "../app/store.ts";
 import { type Reveal, useConversation } from "../conversation/context.ts";
+import { ProjectProvider } from "../project/project.tsx";
 import { Boundary } from "../ui/Boundary.tsx";
 import { IconButton, Loading } from "../ui/controls.tsx";
 import { perConversation, useKept } from "./kept.ts";
@@ -53,7 +54,17 @@ const Pane = memo(function Pane({ name, ...props }: PaneProps & { name: PaneName
   );
 });
 
-export function ContextColumn() {
+function TabLabel({ name }: { name: PaneName }) {
+  const { label, Signal } = PANES[name];
+  return (
+    <>
+      {label}
+      {Signal && <Signal />}
+    </>
+  );
+}
+
+function Column() {
   const id = useId();
   const column = useRef<HTMLElement>(null);
   const { chosen, props, choose } = useTabs();
@@ -97,7 +108,7 @@ export function ContextColumn() {
               tabIndex={name === shown ? 0 : -1}
               onClick={() => choose(name)}
             >
-              {PANES[name].label}
+              <TabLabel name={name} />
             </button>
           ))}
         </div>
@@ -120,3 +131,9 @@ export function ContextColumn() {
     </aside>
   );
 }
+
+export const ContextColumn = () => (
+  <ProjectProvider>
+    <Column />
+  </ProjectProvider>
+);

@@ -1,5 +1,5 @@
 import { File, RefreshCw, Search, SearchX } from "lucide-react";
-import { type KeyboardEvent, useEffect, useState } from "react";
+import { type KeyboardEvent, lazy, Suspense, useEffect, useState } from "react";
 import type { Found } from "../../client/api/browse.ts";
 import { clip, plainText } from "../../domain/text.ts";
 import { t } from "../app/i18n.ts";
@@ -14,6 +14,8 @@ import { PathLabel } from "./PathLabel.tsx";
 import { NeedsOutpost, useWorkspace, type Workspace } from "./workspace.tsx";
 
 type Result = { path: string; line?: number; text?: string };
+
+const Notes = lazy(async () => ({ default: (await import("../project/Notes.tsx")).Notes }));
 
 const QUERY = perConversation("");
 
@@ -132,11 +134,14 @@ function Browser() {
   );
 }
 
-/** The browser takes whatever height is left, so other sections can follow it. */
+/** The notes are kept by the Habitat, so they show while the outpost is away. */
 export const FilesPane = () => (
   <div className="context-fill">
     <NeedsOutpost>
       <Browser />
     </NeedsOutpost>
+    <Suspense>
+      <Notes />
+    </Suspense>
   </div>
 );

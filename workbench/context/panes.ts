@@ -1,6 +1,7 @@
 import { type ComponentType, lazy } from "react";
 import { t } from "../app/i18n.ts";
 import type { Reveal } from "../conversation/context.ts";
+import { ProjectSignal } from "../project/project.tsx";
 import { FilesPane } from "./FilesPane.tsx";
 
 export interface PaneProps {
@@ -13,6 +14,8 @@ interface Pane {
   label: string;
   View: ComponentType<PaneProps>;
   needsWorkspace: boolean;
+  /** Shown in the tab, after its label. */
+  Signal?: ComponentType;
 }
 
 export type PaneName = Reveal["pane"];
@@ -34,6 +37,12 @@ export const PANES: Record<PaneName, Pane> = {
     label: t("Changes", "变更"),
     View: lazy(async () => ({ default: (await import("./ChangesPane.tsx")).ChangesPane })),
     needsWorkspace: true,
+  },
+  project: {
+    label: t("Project", "项目"),
+    View: lazy(async () => ({ default: (await import("../project/ProjectPane.tsx")).ProjectPane })),
+    needsWorkspace: true,
+    Signal: ProjectSignal,
   },
   debug: {
     label: t("Debug", "调试"),

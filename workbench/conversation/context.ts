@@ -8,7 +8,7 @@ export type Reveal =
   | { pane: "preview"; path: string; line?: number }
   | { pane: "terminals"; callId?: string }
   | { pane: "changes"; path?: string }
-  | { pane: "files" | "debug" };
+  | { pane: "files" | "project" | "debug" };
 
 /** A past position of the timeline. */
 export interface Moment {

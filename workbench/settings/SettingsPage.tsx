@@ -1,8 +1,9 @@
-import { Cpu, KeyRound, Server, ShieldCheck, SlidersHorizontal } from "lucide-react";
+import { BookUser, Cpu, KeyRound, Server, ShieldCheck, SlidersHorizontal } from "lucide-react";
 import { Link, Redirect, useParams } from "wouter";
 import { t } from "../app/i18n.ts";
 import { useLists } from "../app/lists.tsx";
 import { Page } from "../app/Page.tsx";
+import { Knowledge } from "../project/Knowledge.tsx";
 import { General } from "./General.tsx";
 import { Grants } from "./Grants.tsx";
 import { Models } from "./Models.tsx";
@@ -12,6 +13,7 @@ import { Tokens } from "./Tokens.tsx";
 const SECTIONS = [
   { id: "general", label: t("General", "通用"), Icon: SlidersHorizontal, Content: General },
   { id: "models", label: t("Models", "模型"), Icon: Cpu, Content: Models, operatorOnly: true },
+  { id: "knowledge", label: t("Knowledge", "知识"), Icon: BookUser, Content: Knowledge },
   { id: "grants", label: t("Grants", "授权"), Icon: ShieldCheck, Content: Grants },
   { id: "outposts", label: t("Outposts", "前哨"), Icon: Server, Content: Outposts },
   { id: "tokens", label: t("Tokens", "令牌"), Icon: KeyRound, Content: Tokens, operatorOnly: true },
