@@ -4,6 +4,7 @@ import { Conversation } from "../commands/conversation.ts";
 import { Outpost } from "../commands/outpost.ts";
 import { Registry } from "../commands/registry.ts";
 import type { Services } from "../commands/services.ts";
+import { keepLeases } from "../commands/ssh/leases.ts";
 import { World } from "../commands/worlds/world.ts";
 import { acquireLock, type Lock } from "../deploy/home/lock.ts";
 import { privateFolder } from "../deploy/home/paths.ts";
@@ -64,6 +65,7 @@ export async function openHabitat(home: string): Promise<Habitat> {
   });
   await scrubber.resume();
   const savedModels = await SavedModels.load(storage.settings);
+  const closing = new AbortController();
   const habitat: Habitat = {
     id: String(await storage.settings.get("habitat_id")),
     storage,
@@ -92,6 +94,7 @@ export async function openHabitat(home: string): Promise<Habitat> {
     },
     pause: () => agent.stop(),
     async close() {
+      closing.abort();
       scrubber.close();
       await agent.stop();
       await markOutpostsAway(habitat).catch((error) => report(error, "stopping"));
@@ -104,6 +107,7 @@ export async function openHabitat(home: string): Promise<Habitat> {
   const agent: Agent = new Agent(habitat);
   await markOutpostsAway(habitat).catch((error) => report(error, "starting"));
   views.follower.follow((error) => report(error, "updating the read models"));
+  void keepLeases(habitat, () => views.conversations.outpostsWithOpenTurn(), closing.signal);
   return habitat;
 }
 

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { AnimaError, messageOf } from "../domain/errors.ts";
 import type { Reply, RequestMethod, RequestParams, RequestReply, ToolCall } from "../domain/outpost/protocol.ts";
+import type { SshRequests } from "../domain/outpost/ssh.ts";
 import { BROWSING_TOOLS, findTool } from "../domain/tools/catalogue.ts";
 import { parseInput } from "../domain/tools/contract.ts";
 import { capOutput, failure, type ToolResult } from "../domain/tools/result.ts";
@@ -21,6 +22,7 @@ export interface OutpostOptions {
   /** A folder for this outpost's short-lived files. */
   scratch: string;
   watcher?: GroupWatcher;
+  extraRequests?: ExtraRequests;
 }
 
 type Invocation = Omit<ToolCall, "conversationId" | "callId"> & { conversationId?: string };
@@ -28,6 +30,8 @@ type Controls = Pick<ToolContext, "signal" | "onOutput">;
 /** The input has been parsed by the contract of the same name. */
 type AnyRun = (input: never, context: ToolContext) => Promise<ToolResult>;
 type RequestHandlers = { [M in RequestMethod]: (params: RequestParams<M>) => Promise<RequestReply<M>> };
+/** The requests that the program around an outpost answers. */
+export type ExtraRequests = Pick<RequestHandlers, keyof SshRequests>;
 
 const EXEC_TIMEOUT_MS = 60_000;
 const watching = z.object({ action: z.enum(["list", "log", "wait"]) });
@@ -48,7 +52,7 @@ export class Outpost {
   readonly #watcher: GroupWatcher | undefined;
   readonly #mcpHosts = new Map<string, McpHost>();
 
-  readonly #requests: RequestHandlers = {
+  readonly #requests: Omit<RequestHandlers, keyof ExtraRequests> & Partial<ExtraRequests> = {
     forgetConversation: ({ conversationId }) => this.#terminal.forget(conversationId).then(() => null),
     openWorkspace: async (params) => {
       const root = workspaceRoot(params.root, this.#home, this.#roots);
@@ -78,7 +82,8 @@ export class Outpost {
     },
   };
 
-  constructor({ home, roots, scratch, watcher }: OutpostOptions) {
+  constructor({ home, roots, scratch, watcher, extraRequests }: OutpostOptions) {
+    Object.assign(this.#requests, extraRequests);
     this.#home = realFolder(home);
     this.#roots = roots.map(realFolder);
     this.#watcher = watcher;
@@ -139,10 +144,11 @@ export class Outpost {
   /** Never rejects. */
   async answer(method: RequestMethod, params: unknown): Promise<Reply> {
     try {
-      if (!Object.hasOwn(this.#requests, method)) {
+      const handle = Object.hasOwn(this.#requests, method) && this.#requests[method];
+      if (!handle) {
         throw new AnimaError("BAD_INPUT", `This outpost does not know "${method}". Update anima-probe on it.`);
       }
-      return { ok: true, value: await this.#requests[method](params as never) };
+      return { ok: true, value: await handle(params as never) };
     } catch (error) {
       return { ok: false, code: error instanceof AnimaError ? error.code : "BAD_INPUT", message: messageOf(error) };
     }

@@ -1,13 +1,11 @@
 import WebSocket from "ws";
 import { stayConnected } from "../client/api/socket.ts";
-import type { Connection } from "../deploy/home/connection.ts";
 import { hasCode } from "../domain/errors.ts";
 import { OUTPOST_OPERATIONS } from "../domain/outpost/protocol.ts";
 import { endLeftoversInHome } from "./leftovers.ts";
 import { Station, type StationOptions } from "./station.ts";
 
 export interface ProbeOptions extends StationOptions {
-  connection: Connection;
   signal: AbortSignal;
   onAttached(instanceId: string): void;
   /** Called once for each new reason why the probe is not attached. */

@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { setTimeout as pause } from "node:timers/promises";
 import { LinkError, type Socket } from "../client/api/socket.ts";
 import { readConfig, writePrivateFile } from "../deploy/home/config-file.ts";
+import type { Connection } from "../deploy/home/connection.ts";
 import { acquireLock, type Lock } from "../deploy/home/lock.ts";
 import { type ProbeFiles, probeFiles } from "../deploy/home/probe-files.ts";
 import { processStart } from "../deploy/home/process-start.ts";
@@ -15,8 +16,10 @@ import { OWN_MARK } from "../outpost/terminal/groups.ts";
 import { Calls } from "./calls.ts";
 import { JOURNAL_FILE, Journal, tryWriting } from "./journal.ts";
 import { endLeftovers } from "./leftovers.ts";
+import { SshLeases } from "./ssh.ts";
 
 export interface StationOptions {
+  connection: Connection;
   home: string;
   roots: readonly string[];
   newIdentity: boolean;
@@ -44,7 +47,7 @@ export class Station {
   readonly #bootId = randomUUID();
   readonly #calls: Calls;
 
-  static async open(habitatId: string, { home, roots, newIdentity }: StationOptions): Promise<Station> {
+  static async open(habitatId: string, { connection, home, roots, newIdentity }: StationOptions): Promise<Station> {
     const files = probeFiles(home, habitatId);
     const lock = await acquireLock(files.lock);
     if ("heldBy" in lock) {
@@ -59,16 +62,18 @@ export class Station {
       rmSync(scratch, { recursive: true, force: true });
       const probe = { pid: process.pid, start: processStart(process.pid) };
       journal.set(OWN_MARK, { kind: "mark", prefix: OWN_MARK, probe });
+      const ssh = new SshLeases({ home, habitatId, habitatUrl: connection.habitatUrl }, roots.length > 0);
       const outpost = new Outpost({
         home,
         roots,
         scratch,
+        extraRequests: ssh.requests,
         watcher: {
           started: (group) => journal.trySet(group.mark, { kind: "group", group, probe }),
           ended: (group) => journal.trySet(group.mark, null),
         },
       });
-      return new Station(habitatId, files, lock, journal, outpost, identity);
+      return new Station(habitatId, files, lock, journal, outpost, ssh, identity);
     } catch (error) {
       lock.release();
       throw error;
@@ -81,6 +86,7 @@ export class Station {
     private readonly lock: Lock,
     private readonly journal: Journal,
     private readonly outpost: Outpost,
+    private readonly ssh: SshLeases,
     private identity: Hello["identity"],
   ) {
     this.#calls = new Calls(outpost, journal);
@@ -103,6 +109,7 @@ export class Station {
       else if (message.type === "welcome") {
         this.#welcomed(message);
         this.#calls.setLink(socket);
+        this.ssh.setAttached(true);
         onAttached(message.instanceId);
       }
     };
@@ -115,6 +122,7 @@ export class Station {
       throw new AnimaError((error as AnimaError).code, `${messageOf(error)} ${advice}`);
     } finally {
       this.#calls.setLink(undefined);
+      this.ssh.setAttached(false);
       rmSync(this.files.attached, { force: true });
     }
   }
@@ -138,7 +146,7 @@ export class Station {
   async close(): Promise<void> {
     rmSync(this.files.attached, { force: true });
     const published = Promise.race([this.#calls.stop(), pause(FAREWELL_MS, undefined, { ref: false })]);
-    await Promise.all([published, this.outpost.close()]);
+    await Promise.all([published, this.outpost.close(), this.ssh.close()]);
     this.journal.trySet(OWN_MARK, null);
     this.journal.close();
     this.lock.release();

@@ -104,6 +104,10 @@ export class Conversations implements Projection {
     return views;
   }
 
+  outpostsWithOpenTurn(): Promise<string[]> {
+    return this.db(CONVERSATIONS).where({ running: true }).whereNotNull("outpost_id").pluck("outpost_id");
+  }
+
   withOpenTurn(): Promise<string[]> {
     return this.db(CONVERSATIONS).where({ running: true }).pluck("id");
   }

@@ -2,6 +2,7 @@ import type { ApprovalDecision, Mode, RecordedEvent } from "../../domain/convers
 import type { ConversationState, Status } from "../../domain/conversation/state.ts";
 import type { Effort } from "../../domain/model/types.ts";
 import type { FolderListing } from "../../domain/outpost/protocol.ts";
+import type { SshRoute } from "../../domain/outpost/ssh.ts";
 import type { Item } from "../../domain/transcript/items.ts";
 import { operation } from "./connection.ts";
 
@@ -31,8 +32,10 @@ export interface OutpostSummary {
   online: boolean;
   seenAt: string;
   workspaces: { root: string; usedAt: string }[];
+  ssh: SshRoute | null;
 }
-export const OUTPOST = "instanceId hostname os online seenAt workspaces { root usedAt }";
+export const OUTPOST =
+  "instanceId hostname os online seenAt workspaces { root usedAt } ssh { destination port identity viaInstanceId }";
 
 export const HABITAT = operation<{ habitat: { id: string; tokenName: string; role: string } }>(
   "{ habitat { id tokenName role } }",

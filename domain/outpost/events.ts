@@ -1,5 +1,6 @@
 import type { EventOf } from "../event.ts";
 import type { McpConsent } from "../mcp/types.ts";
+import type { SshRoute } from "./ssh.ts";
 
 /** An "always" answer: `tool` may be used for `pattern` without asking. */
 export interface Grant {
@@ -20,6 +21,7 @@ export type OutpostEvent = EventOf<{
   OutpostRegistered: { appId: string; keyHash: string };
   OutpostAttached: { hostname: string; os: string; bootId: string };
   OutpostDetached: { bootId: string };
+  SshRemembered: SshRoute;
   WorkspaceUsed: { root: string };
   WorkspaceForgotten: { root: string };
   GrantAdded: WorkspaceGrant;

@@ -4,6 +4,7 @@ import type { ErrorCode } from "../errors.ts";
 import type { McpReport, McpSync, McpTarget } from "../mcp/types.ts";
 import type { AssetBody, AssetKind, ProjectContext } from "../project/context.ts";
 import type { FileEdit, ToolResult } from "../tools/result.ts";
+import type { SshRequests } from "./ssh.ts";
 
 const callRef = z.object({ conversationId: z.string(), callId: z.string() });
 export type CallRef = z.infer<typeof callRef>;
@@ -62,7 +63,7 @@ export interface FolderListing {
 }
 
 /** Requests that are answered and forgotten: nothing of them is stored. */
-export interface OutpostRequests {
+export interface OutpostRequests extends SshRequests {
   /** Ends a deleted conversation's commands, and removes what the outpost keeps of their output. */
   forgetConversation: { params: { conversationId: string }; reply: null };
   /** Checks that the folder exists and may be a workspace. `~` is the outpost's home folder. */

@@ -1,5 +1,6 @@
 import type { Recorded } from "../event.ts";
 import type { OutpostEvent, WorkspaceConsent, WorkspaceGrant } from "./events.ts";
+import type { SshRoute } from "./ssh.ts";
 
 export interface OutpostState {
   appId: string;
@@ -12,6 +13,7 @@ export interface OutpostState {
   /** Latest first. */
   workspaces: { root: string; usedAt: string }[];
   grants: (WorkspaceGrant & { by: string; at: string })[];
+  ssh?: SshRoute;
   mcpConsents?: WorkspaceConsent[];
 }
 
@@ -38,6 +40,8 @@ export function evolveOutpost(state: OutpostState, event: Recorded<OutpostEvent>
       return { ...state, ...event.data, seenAt: event.at };
     case "OutpostDetached":
       return state.bootId === event.data.bootId ? { ...state, bootId: null, seenAt: event.at } : state;
+    case "SshRemembered":
+      return { ...state, ssh: event.data };
     case "WorkspaceUsed":
     case "WorkspaceForgotten": {
       const { root } = event.data;

@@ -10,6 +10,7 @@ import { models } from "./models.ts";
 import { outposts } from "./outposts.ts";
 import { project } from "./project.ts";
 import type { ApiPart } from "./resolver.ts";
+import { ssh } from "./ssh.ts";
 import { tokens } from "./tokens.ts";
 import { transfer } from "./transfer.ts";
 import { undo } from "./undo.ts";
@@ -28,6 +29,7 @@ export const API: ApiPart[] = [
   worlds,
   commons,
   outposts,
+  ssh,
   mcp,
   models,
   tokens,
