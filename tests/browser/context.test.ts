@@ -176,6 +176,7 @@ describeWith("chromium", "the Context column", (chromium) => {
     await page.getByRole("button", { name: "src/Cart.ts:2" }).click();
     await pane().locator("[aria-current=location]").getByText("reduce").waitFor();
     await column().getByRole("tab", { name: "Preview" }).press("End");
+    await page.keyboard.press("ArrowLeft");
     await page.keyboard.press("Control+.");
     await page.keyboard.press("Control+.");
     await pane().getByText("2 files changed").waitFor();
@@ -222,7 +223,13 @@ describeWith("chromium", "the Context column", (chromium) => {
   });
 
   it("explains a conversation without a workspace, and has a Debug tab only when asked", async () => {
-    expect(await column().getByRole("tab").allInnerTexts()).toEqual(["Files", "Preview", "Terminals", "Changes"]);
+    expect(await column().getByRole("tab").allInnerTexts()).toEqual([
+      "Files",
+      "Preview",
+      "Terminals",
+      "Changes",
+      "Project",
+    ]);
     await page.evaluate(() => localStorage.setItem("anima:debug-panel", "true"));
     await page.goto(`${stack.url}/c/${(await stack.converse()).id}`);
     await pane().getByText("No workspace").waitFor();
