@@ -31,6 +31,9 @@ const KNEX_DRIVERS = [
   "tedious",
 ];
 
+/** ink asks for this only when DEV is set, and goes on without it. */
+const INK_DEVTOOLS = "react-devtools-core";
+
 const options = (name: string, entry: string, outdir: string) =>
   ({
     absWorkingDir: ROOT,
@@ -46,7 +49,11 @@ const options = (name: string, entry: string, outdir: string) =>
     minifySyntax: true,
     minifyWhitespace: true,
     lineLimit: 400,
-    external: [...NATIVE, ...KNEX_DRIVERS.filter((driver) => !existsSync(join(ROOT, "node_modules", driver)))],
+    external: [
+      ...NATIVE,
+      INK_DEVTOOLS,
+      ...KNEX_DRIVERS.filter((driver) => !existsSync(join(ROOT, "node_modules", driver))),
+    ],
     // Its `main` is a UMD wrapper, whose `require` calls a bundler cannot follow.
     alias: { "jsonc-parser": "jsonc-parser/lib/esm/main.js" },
     loader: Object.fromEntries(TEXT_EXTENSIONS.map((extension) => [extension, "text" as const])),

@@ -1,9 +1,9 @@
 import "./code.css";
 import { memo, startTransition, useMemo, useState } from "react";
+import { diffRows } from "../../client/api/diff-rows.ts";
 import type { FileEdit } from "../../domain/tools/result.ts";
 import { t } from "../app/i18n.ts";
 import { CodeLine } from "./CodeLine.tsx";
-import { diffRows } from "./diff-rows.ts";
 import { useHighlight } from "./highlight.ts";
 
 const FOLDED_ROWS = 16;
