@@ -1,44 +1,56 @@
-import { Folder, FolderSearch, MessageSquare, X } from "lucide-react";
-import { type KeyboardEvent, useState } from "react";
+import { MessageSquare, Server, SquareTerminal } from "lucide-react";
+import { lazy, Suspense, useState } from "react";
 import { Link } from "wouter";
-import { type ConversationInput, FORGET_WORKSPACE } from "../../client/api/operations.ts";
-import { baseName } from "../../client/api/workspaces.ts";
-import { showError, useMutate } from "../app/habitat.tsx";
+import type { OutpostSummary } from "../../client/api/operations.ts";
+import { addressLabel } from "../../client/api/ssh.ts";
 import { t } from "../app/i18n.ts";
 import { useLists } from "../app/lists.tsx";
-import { IconButton, Problem } from "../ui/controls.tsx";
+import { useSshHold } from "../ssh/use-ssh.ts";
+import { Loading } from "../ui/controls.tsx";
 import { Dialog } from "../ui/Dialog.tsx";
-import { useAction } from "../ui/use-action.ts";
-import { FolderBrowser } from "./FolderBrowser.tsx";
+import { KnownPlaces, type OtherChoice } from "./KnownPlaces.tsx";
 import { knownPlaces } from "./places.ts";
-import { useCreate } from "./use-create.ts";
 
-function moveFocus(event: KeyboardEvent<HTMLElement>): void {
-  const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-  if (!step) return;
-  event.preventDefault();
-  const options = [...(event.currentTarget.closest(".place-list")?.querySelectorAll<HTMLElement>(".option") ?? [])];
-  options.at((options.indexOf(event.currentTarget) + step) % options.length)?.focus();
+const SshStart = lazy(async () => ({ default: (await import("../ssh/SshStart.tsx")).SshStart }));
+
+/** Each address once, under the outpost that answered there last. */
+function sshHosts(outposts: OutpostSummary[]): Map<string, OutpostSummary> {
+  const oldestFirst = [...outposts].sort((a, b) => a.seenAt.localeCompare(b.seenAt));
+  return new Map(oldestFirst.flatMap((outpost) => (outpost.ssh ? [[addressLabel(outpost.ssh), outpost]] : [])));
 }
 
 export function NewAgent({ onClose }: { onClose(): void }) {
   const { outposts = [] } = useLists();
-  const mutate = useMutate();
-  const create = useCreate();
-  const { run, busy, error } = useAction((input: ConversationInput) => create(input).then(onClose));
   const online = outposts.filter((outpost) => outpost.online);
   const [chosen, choose] = useState(knownPlaces(online)[0]?.outpostInstanceId);
-  const [browsing, setBrowsing] = useState(false);
+  const [ssh, setSsh] = useState<{ known?: OutpostSummary }>();
   const outpost = online.find(({ instanceId }) => instanceId === chosen) ?? online[0];
-  const option = {
-    type: "button",
-    className: "option",
-    disabled: busy,
-    "data-autofocus": true,
-    onKeyDown: moveFocus,
-  } as const;
+  useSshHold(ssh ? undefined : outpost);
+  const title = t("New Agent", "新建 Agent");
+  if (ssh) {
+    return (
+      <Dialog title={`${title} · SSH`} onClose={onClose}>
+        <Suspense fallback={<Loading />}>
+          <SshStart known={ssh.known} onBack={() => setSsh(undefined)} onClose={onClose} />
+        </Suspense>
+      </Dialog>
+    );
+  }
+  const others: OtherChoice[] = [
+    ...[...sshHosts(outposts)]
+      .filter(([, known]) => known !== outpost)
+      .map(([label, known]) => ({
+        key: known.instanceId,
+        Icon: Server,
+        label,
+        note: known.online ? t("connected", "已连接") : "SSH",
+        choose: () => (known.online ? choose(known.instanceId) : setSsh({ known })),
+      })),
+    { key: "ssh", Icon: SquareTerminal, label: t("Connect over SSH…", "通过 SSH 连接…"), choose: () => setSsh({}) },
+    { key: "none", Icon: MessageSquare, label: t("No workspace", "无工作区"), choose: (start) => start({}) },
+  ];
   return (
-    <Dialog title={t("New Agent", "新建 Agent")} onClose={onClose}>
+    <Dialog title={title} onClose={onClose}>
       {outpost ? (
         <label className="field">
           {t("Outpost", "前哨")}
@@ -58,42 +70,7 @@ export function NewAgent({ onClose }: { onClose(): void }) {
           </Link>
         </p>
       )}
-      {outpost && browsing ? (
-        <FolderBrowser
-          key={outpost.instanceId}
-          outpostInstanceId={outpost.instanceId}
-          busy={busy}
-          onChoose={(workspaceRoot) => run({ outpostInstanceId: outpost.instanceId, workspaceRoot })}
-        />
-      ) : (
-        <div className="place-list">
-          {knownPlaces(outpost ? [outpost] : []).map(({ key, outpostInstanceId, workspaceRoot }) => (
-            <div key={key} className="row">
-              <button {...option} onClick={() => run({ outpostInstanceId, workspaceRoot })}>
-                <Folder />
-                <span className="place-name clip">{baseName(workspaceRoot)}</span>
-                <span className="faint clip">{workspaceRoot}</span>
-              </button>
-              <IconButton
-                icon={X}
-                label={t("Forget this workspace", "忘记此工作区")}
-                onClick={() => mutate(FORGET_WORKSPACE, { outpostInstanceId, workspaceRoot }).catch(showError)}
-              />
-            </div>
-          ))}
-          {outpost && (
-            <button {...option} onClick={() => setBrowsing(true)}>
-              <FolderSearch />
-              {t("Choose a new folder…", "选择新文件夹…")}
-            </button>
-          )}
-          <button {...option} onClick={() => run({})}>
-            <MessageSquare />
-            {t("No workspace", "无工作区")}
-          </button>
-        </div>
-      )}
-      <Problem error={error} />
+      <KnownPlaces outpost={outpost} others={others} onClose={onClose} />
     </Dialog>
   );
 }

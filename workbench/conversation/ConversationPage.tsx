@@ -14,6 +14,7 @@ import { contextOpen } from "../app/preferences.ts";
 import { store, useStore } from "../app/store.ts";
 import { Composer } from "../composer/Composer.tsx";
 import { ContextColumn } from "../context/ContextColumn.tsx";
+import { ConversationSsh } from "../ssh/ConversationSsh.tsx";
 import { Thread } from "../thread/Thread.tsx";
 import { Empty, Failed, Loading } from "../ui/controls.tsx";
 import { ConversationBar } from "./ConversationBar.tsx";
@@ -37,6 +38,7 @@ function Body({ travelling, onReturn }: { travelling: boolean; onReturn(): void 
       ) : (
         <Thread />
       )}
+      {!readOnly && <ConversationSsh />}
       {travelling ? (
         <Suspense>
           <Timeline onClose={onReturn} />
