@@ -49,7 +49,7 @@ function FollowUp() {
   const { id: conversationId, live, compose } = useConversation();
   const field = useRef<HTMLTextAreaElement>(null);
   const draft = draftOf(conversationId);
-  const commands = useCommands(live);
+  const commands = useCommands(live, draft);
   const turnId = useLive(({ state }) => state.turn?.id);
   const choices = {
     mode: useLive(({ state }) => state.mode),
