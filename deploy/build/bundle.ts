@@ -34,6 +34,9 @@ const KNEX_DRIVERS = [
 /** ink asks for this only when DEV is set, and goes on without it. */
 const INK_DEVTOOLS = "react-devtools-core";
 
+/** ssh2 tries these add-ons for speed, and goes on without them. */
+const SSH2_ADD_ONS = ["cpu-features", "*/sshcrypto.node"];
+
 const options = (name: string, entry: string, outdir: string) =>
   ({
     absWorkingDir: ROOT,
@@ -51,6 +54,7 @@ const options = (name: string, entry: string, outdir: string) =>
     lineLimit: 400,
     external: [
       ...NATIVE,
+      ...SSH2_ADD_ONS,
       INK_DEVTOOLS,
       ...KNEX_DRIVERS.filter((driver) => !existsSync(join(ROOT, "node_modules", driver))),
     ],
