@@ -7,7 +7,14 @@ import { Printer } from "./render/printer.ts";
 /** A tall live area would not fit a window that is made smaller. */
 const MOST_LIVE_ROWS = 12;
 
-export function useColumns(): number {
+interface Props {
+  items: readonly Item[];
+  maxLiveRows: number;
+  /** Printed once, as a divider above the items. */
+  title?: string;
+}
+
+function useColumns(): number {
   const { stdout } = useStdout();
   const subscribe = useCallback(
     (changed: () => void) => {
@@ -23,10 +30,10 @@ export function useColumns(): number {
  * Prints what is finished into the terminal's scrollback, once, and shows the rest. Give it a new `key` for another
  * conversation. It does without ink's `Static`, which lays out all that it prints and keeps a copy for ever.
  */
-export const Transcript = memo(({ items, maxLiveRows }: { items: readonly Item[]; maxLiveRows: number }) => {
+export const Transcript = memo(({ items, maxLiveRows, title }: Props) => {
   const { write } = useStdout();
   const width = useColumns();
-  const [printer] = useState(() => new Printer());
+  const [printer] = useState(() => new Printer(title));
   const [live, setLive] = useState<string[]>([]);
   const [colours, setColours] = useState<"unasked" | "loading" | "settled">("unasked");
   const most = Math.max(0, Math.min(maxLiveRows, MOST_LIVE_ROWS));

@@ -1,11 +1,28 @@
-import yargs, { type Argv } from "yargs";
+import yargs, { type Argv, type AsyncCompletionFunction, type FallbackCompletionFunction } from "yargs";
 import { AnimaError, messageOf } from "../../domain/errors.ts";
 import { plainText } from "../../domain/text.ts";
+import manifest from "../../package.json" with { type: "json" };
+
+/** The values that may follow these words of a command line, where only the binary can know them. */
+export type Suggest = (before: string[]) => Promise<string[]> | undefined;
+
+function withCompletion(cli: Argv, suggest?: Suggest): Argv {
+  const description = "Print a script that sets up completion in bash, zsh or fish";
+  if (!suggest) return cli.completion("completion", description);
+  const complete: FallbackCompletionFunction = (_current, _flags, byDefault, done) => {
+    const values = suggest(process.argv.slice(2, -1));
+    // A failure printed here would land in the middle of the line being typed.
+    if (values) values.then(done, () => done([]));
+    else byDefault();
+  };
+  // yargs takes this kind of function beside a description too, though its types leave that out.
+  return cli.completion("completion", description, complete as unknown as AsyncCompletionFunction);
+}
 
 /** The parser that all three binaries share. Wrong usage prints its message and exits 2. */
-export function parser(name: string): Argv {
+export function parser(name: string, suggest?: Suggest): Argv {
   return (
-    yargs(process.argv.slice(2))
+    withCompletion(yargs(process.argv.slice(2)), suggest)
       .scriptName(name)
       // A prompt may begin with a dash.
       .parserConfiguration({ "dot-notation": false, "nargs-eats-options": true })
@@ -20,7 +37,7 @@ export function parser(name: string): Argv {
         return true;
       })
       .strict()
-      .version(false)
+      .version(manifest.version)
       .wrap(Math.min(120, process.stdout.columns ?? 120))
       .fail((message, error) => {
         if (!message) throw error;
@@ -31,11 +48,11 @@ export function parser(name: string): Argv {
 }
 
 /** Runs a binary's commands. A failure prints its message alone, and exits 1. */
-export async function runCli(name: string, define: (cli: Argv) => Argv): Promise<void> {
+export async function runCli(name: string, define: (cli: Argv) => Argv, suggest?: Suggest): Promise<void> {
   // A reader such as `head` may leave early.
   process.stdout.on("error", () => process.exit());
   try {
-    await define(parser(name)).demandCommand(1, "Name a command.").parseAsync();
+    await define(parser(name, suggest)).demandCommand(1, "Name a command.").parseAsync();
   } catch (error) {
     console.error(plainText(messageOf(error)));
     process.exit(1);

@@ -1,7 +1,7 @@
 import type { AssistantItem, Item } from "../../../domain/transcript/items.ts";
 import { formatUsage } from "../../../domain/transcript/plain-text.ts";
 import { MarkdownStream } from "./markdown-stream.ts";
-import { bold, chop, cyan, dim, fit, hang, italic, red, safe, wrap, yellow } from "./style.ts";
+import { bold, chop, cyan, dim, hang, italic, red, safe, shorten, wrap, yellow } from "./style.ts";
 import { toolRows } from "./tool.ts";
 
 export { renderApproval } from "./tool.ts";
@@ -17,7 +17,7 @@ const NOTICES = { info: ["· ", dim], warning: ["! ", yellow], error: ["✗ ", r
 export function reasoningRows({ reasoning }: AssistantItem, { width, expanded }: Layout): string[] {
   const text = safe(expanded ? reasoning : reasoning.slice(0, 1000)).trim();
   if (!text) return [];
-  const rows = expanded ? wrap(text, width - 2) : [fit(`Thought: ${text.replace(/\s+/g, " ")}`, width - 2)];
+  const rows = expanded ? wrap(text, width - 2) : [shorten(`Thought: ${text.replace(/\s+/g, " ")}`, width - 2)];
   return hang(dim("~ "), rows.map(italic).map(dim));
 }
 

@@ -1,7 +1,7 @@
 import { getDefaults, Lexer, type MarkedToken, type Tokens } from "marked";
 import { clip } from "../../../domain/text.ts";
 import { codeRows } from "./code.ts";
-import { blockRows, columnWidths, inline, languageOf, tableRows, tableWidth } from "./markdown.ts";
+import { blockRows, columnWidths, inline, languageOf, tableRows } from "./markdown.ts";
 import { safe, wrap } from "./style.ts";
 
 /** An open paragraph longer than this is printed in parts. */
@@ -72,7 +72,7 @@ export class MarkdownStream {
       if (token.type === "paragraph") return wrap((row ?? "") + inline(token.tokens), width);
       if (token.type === "list" && number !== undefined) return blockRows({ ...token, start: number }, width);
       if (token.type !== "table" || !widths) return blockRows(token, width);
-      return tableRows(token, tableWidth(widths) <= width ? widths : columnWidths(token, width), width, false);
+      return tableRows(token, columnWidths(token, width, widths), width, false);
     });
     return [...carried, ...rows];
   }
@@ -149,7 +149,7 @@ export class MarkdownStream {
     const text = this.#pending;
     const overlong = text.length > LONG_BLOCK;
     if (overlong && open?.type === "table" && open.rows.length > 0) {
-      const widths = this.#continued?.widths ?? columnWidths(open, width);
+      const widths = columnWidths(open, width, this.#continued?.widths);
       this.#print([open], lines.length, width);
       this.#pending = `${open.raw.split("\n", 2).join("\n")}\n${this.#pending}`;
       this.#continued = { widths };

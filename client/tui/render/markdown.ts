@@ -1,7 +1,7 @@
 import type { MarkedToken, Token, Tokens } from "marked";
 import stringWidth from "string-width";
 import { codeRows, decode } from "./code.ts";
-import { blue, bold, cyan, dim, hang, italic, magenta, struck, underline, wrap } from "./style.ts";
+import { blue, bold, cyan, dim, hang, italic, magenta, safe, struck, underline, wrap } from "./style.ts";
 
 const NARROWEST_COLUMN = 6;
 /** Deeper nesting stops indenting. */
@@ -18,18 +18,19 @@ function span(token: MarkedToken): string {
     case "del":
       return struck(inline(token.tokens));
     case "codespan":
-      return cyan(token.text);
+      return cyan(safe(token.text));
     case "br":
       return "\n";
     case "link":
     case "image": {
-      const address = underline(blue(token.href));
+      const address = underline(blue(safe(token.href)));
       return token.text === token.href || !token.text ? address : `${inline(token.tokens)} (${address})`;
     }
     case "checkbox":
       return "";
     case "text":
-      return token.tokens ? inline(token.tokens) : decode(token.text);
+      // The lexer turns a numeric entity such as `&#27;` into its character.
+      return token.tokens ? inline(token.tokens) : safe(decode(token.text));
     case "escape":
       return token.text;
     default:
@@ -38,9 +39,9 @@ function span(token: MarkedToken): string {
 }
 
 /** The widest columns give way first. Empty when there are too many columns for the width. */
-export function columnWidths({ header, rows }: Tokens.Table, width: number): number[] {
+export function columnWidths({ header, rows }: Tokens.Table, width: number, least: number[] = []): number[] {
   const wanted = header.map((_, column) =>
-    Math.max(2, ...[header, ...rows].map((cells) => stringWidth(inline(cells[column]?.tokens ?? [])))),
+    Math.max(least[column] ?? 2, ...[header, ...rows].map((cells) => stringWidth(inline(cells[column]?.tokens ?? [])))),
   );
   for (let most = width; most >= NARROWEST_COLUMN; most--) {
     const widths = wanted.map((own) => Math.min(own, most));
@@ -49,7 +50,7 @@ export function columnWidths({ header, rows }: Tokens.Table, width: number): num
   return [];
 }
 
-export const tableWidth = (widths: number[]): number => widths.reduce((sum, own) => sum + own + 3, -3);
+const tableWidth = (widths: number[]): number => widths.reduce((sum, own) => sum + own + 3, -3);
 
 export function tableRows(table: Tokens.Table, widths: number[], width: number, headed = true): string[] {
   const header = table.header.map(({ tokens }) => bold(inline(tokens)));

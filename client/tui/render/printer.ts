@@ -1,9 +1,11 @@
 import { type AssistantItem, type Item, isOpen } from "../../../domain/transcript/items.ts";
 import { abandonedRows, reasoningRows, renderItem, usageRows } from "./item.ts";
 import { MarkdownStream } from "./markdown-stream.ts";
-import { dim, fit, safe, wrap } from "./style.ts";
+import { dim, safe, shorten, wrap } from "./style.ts";
 
 const isAnswer = (item: Item): item is AssistantItem => item.role === "assistant" || item.role === "abandoned";
+
+const divider = (text: string, width: number): string[] => ["", dim(shorten(`── ${safe(text)}`, width))];
 
 /** Divides a changing transcript into rows to print once, and a live tail. It looks only at what is not printed yet. */
 export class Printer {
@@ -11,6 +13,12 @@ export class Printer {
   #last: Item | undefined;
   /** The answer that is printed in part. */
   #answer: { pos: number; read: number; stream: MarkdownStream } | undefined;
+
+  #title: string | undefined;
+
+  constructor(title?: string) {
+    this.#title = title;
+  }
 
   unprinted(items: readonly Item[]): Item[] {
     const printed = this.#last?.pos ?? 0;
@@ -21,6 +29,8 @@ export class Printer {
   take(items: readonly Item[], width: number): string[] {
     const fresh = this.unprinted(items);
     const rows = [this.#amend(items[items.length - fresh.length - 1], fresh, width)];
+    if (this.#title) rows.unshift(divider(this.#title, width));
+    this.#title = undefined;
     for (const item of fresh) {
       if (isAnswer(item)) rows.push(this.#takeAnswer(item, width));
       if (isOpen(item)) break;
@@ -64,7 +74,7 @@ export class Printer {
     if (lostAnswer || this.#last?.pos !== last?.pos) {
       this.#answer = undefined;
       const kept = now ? `after "${safe(now.text.slice(0, 200)).replace(/\s+/g, " ")}"` : "the start";
-      return ["", dim(fit(`── Rewound to ${kept}`, width))];
+      return divider(`Rewound to ${kept}`, width);
     }
     return now && last && isAnswer(now) && isAnswer(last) && !last.turnUsage ? usageRows(now, width) : [];
   }

@@ -46,7 +46,7 @@ export const wrap = (text: string, width: number): string[] => rowsOf(text, widt
 export const chop = (text: string, width: number): string[] => rowsOf(text, width, false);
 
 /** The start of an unpainted line, in one row. */
-export function fit(line: string, width: number): string {
+export function shorten(line: string, width: number): string {
   const start = clip(line, 2 * Math.max(1, width));
   return start === line && stringWidth(line) <= width ? line : `${chop(start, width - 1)[0]}…`;
 }

@@ -4,7 +4,7 @@ import type { ToolItem } from "../../../domain/transcript/items.ts";
 import { callSubject } from "../../../domain/transcript/plain-text.ts";
 import { visibleText } from "../../../domain/visible-text.ts";
 import { diffRows } from "../../api/diff-rows.ts";
-import { bold, chop, cyan, dim, fit, green, hang, red, safe, untab, wrap, yellow } from "./style.ts";
+import { bold, chop, cyan, dim, green, hang, red, safe, shorten, untab, wrap, yellow } from "./style.ts";
 
 const OUTPUT_ROWS = 6;
 const DIFF_ROWS = 40;
@@ -58,7 +58,7 @@ function heading(item: ToolItem, width: number, expanded: boolean): string[] {
   const verb = bold(VERBS.get(item.name) ?? oneLine(item.name).replace(/^mcp_/, "MCP "));
   const end = outcome(item);
   const room = width - 5 - stringWidth(verb + end);
-  const subject = expanded ? shown(callSubject(item.args)) : fit(oneLine(callSubject(item.args)), room);
+  const subject = expanded ? shown(callSubject(item.args)) : shorten(oneLine(callSubject(item.args)), room);
   return hang(`${mark} `, chop([verb, subject].filter(Boolean).join(" ") + (end && `  ${end}`), width - 2));
 }
 
@@ -68,10 +68,10 @@ function diff(edit: FileEdit, width: number, expanded: boolean): string[] {
   const rows = expanded ? all : all.slice(0, DIFF_ROWS);
   const digits = String(rows.reduce((most, row) => Math.max(most, row.after ?? row.before ?? 0), 0)).length;
   const lines = rows.flatMap(({ kind, text, before, after }) => {
-    if (kind === "note") return dim(fit(oneLine(text) || "⋮", width));
+    if (kind === "note") return dim(shorten(oneLine(text) || "⋮", width));
     const [sign, paint] = kind === "same" ? [" ", String] : kind === "added" ? ["+", green] : ["-", red];
     const room = width - digits - 3;
-    const code = chop(expanded ? shown(text) : fit(shown(text), 3 * room), room);
+    const code = chop(expanded ? shown(text) : shorten(shown(text), 3 * room), room);
     return hang(
       `${dim(String(after ?? before).padStart(digits))} ${paint(sign)} `,
       code.map((row) => paint(row)),
@@ -91,10 +91,10 @@ function output({ name, live, result }: ToolItem, width: number, expanded: boole
   if (expanded) return chop(text, width);
   const lines = text.split("\n");
   if (result && !command) {
-    const rows = wrap(fit(lines.slice(0, OUTPUT_ROWS).join("\n"), OUTPUT_ROWS * width), width);
+    const rows = wrap(shorten(lines.slice(0, OUTPUT_ROWS).join("\n"), OUTPUT_ROWS * width), width);
     return [...rows.map(dim), ...more(lines.length - OUTPUT_ROWS, "more lines")];
   }
-  const rows = lines.slice(-OUTPUT_ROWS).map((line) => dim(fit(line, width)));
+  const rows = lines.slice(-OUTPUT_ROWS).map((line) => dim(shorten(line, width)));
   return [...(result ? more(lines.length - OUTPUT_ROWS, "earlier lines") : []), ...rows];
 }
 
@@ -104,7 +104,7 @@ export function toolRows(item: ToolItem, width: number, expanded: boolean): stri
   const room = width - 4;
   const named = edits.length > 1 || !item.name.startsWith("file_");
   const body = [
-    ...(item.subagentId ? [dim(fit(`conversation ${oneLine(item.subagentId)}`, room))] : []),
+    ...(item.subagentId ? [dim(shorten(`conversation ${oneLine(item.subagentId)}`, room))] : []),
     ...output(item, room, expanded),
     ...listed.flatMap((edit) => [
       ...(named ? chop(`${oneLine(edit.path)} ${counts(edit)}`, room) : []),
