@@ -9,7 +9,7 @@ import { messageOf } from "../domain/errors.ts";
 import { plainText } from "../domain/text.ts";
 import { loginPath } from "../outpost/terminal/shell.ts";
 import { expandHome, realFolder } from "../outpost/workspace.ts";
-import { runProbe } from "./probe.ts";
+import { type ProbeOptions, runProbe } from "./probe.ts";
 import { AlreadyRunning } from "./station.ts";
 
 const flags = parser("anima-probe")
@@ -21,11 +21,18 @@ const flags = parser("anima-probe")
     root: { type: "string", array: true, requiresArg: true, describe: "Allow workspaces only here (repeatable)" },
     "new-identity": { type: "boolean", default: false, describe: "Attach as a new outpost, as a copied home must" },
     "login-path": { type: "boolean", default: false, describe: "Take PATH from the login shell, once" },
+    "ssh-link": { type: "string", hidden: true },
+    "ssh-habitat": { type: "string", hidden: true },
     "with-parent": { type: "boolean", default: false, hidden: true },
   })
   .parseSync();
 
-const probeConfig = z.looseObject({ roots: z.array(z.string().min(1)).default([]) });
+const probeConfig = z.looseObject({
+  roots: z.array(z.string().min(1)).default([]),
+  lingerSeconds: z.number().positive().default(600),
+});
+
+if (flags.sshLink) await (await import("./remote-link.ts")).runLink(animaHome(), flags.sshLink);
 
 /** To the program that started this one, if it listens. */
 const report = (message: ProbeReport): Promise<unknown> =>
@@ -50,7 +57,14 @@ try {
     if (path) process.env.PATH = path;
     else console.error("The login shell gave no PATH, so the present one stays.");
   }
+  let follow: ProbeOptions["follow"];
+  if (flags.sshHabitat) {
+    const routes = new (await import("./routes.ts")).Routes(home, flags.sshHabitat);
+    const { lingerSeconds } = readConfig(configPath(home, "probe"), probeConfig);
+    follow = (serve, signal) => routes.follow(serve, lingerSeconds * 1000, signal);
+  }
   await runProbe({
+    follow,
     home,
     connection,
     roots: roots.map(realFolder),

@@ -7,8 +7,9 @@ import { AnimaError } from "../../domain/errors.ts";
 import type { Effort } from "../../domain/model/types.ts";
 import * as api from "../api/operations.ts";
 import type { Client } from "./connect.ts";
+import type { SshFlags } from "./ssh.ts";
 
-export interface ConversationFlags {
+export interface ConversationFlags extends SshFlags {
   workspace?: string;
   outpost?: string;
   mode?: Mode;
@@ -25,7 +26,12 @@ async function localOutpost(client: Client, habitatId: string): Promise<string> 
 }
 
 /** Where the flags say to work. Without `--outpost` that is this machine, whose probe is started if need be. */
-export async function locate(client: Client, { outpost, workspace }: ConversationFlags) {
+export async function locate(client: Client, flags: ConversationFlags) {
+  const { ssh, workspace } = flags;
+  if (ssh && !/^(\/|~(\/|$))/.test(workspace ?? "")) {
+    throw new AnimaError("BAD_INPUT", `--ssh needs --workspace, an absolute path on ${ssh}.`);
+  }
+  const outpost = ssh ? await (await import("./ssh.ts")).reach(client, flags) : flags.outpost;
   if (outpost) {
     if (!workspace) throw new AnimaError("BAD_INPUT", "--outpost needs --workspace, a folder on that machine.");
     return { outpostInstanceId: outpost, workspaceRoot: workspace.replace(/(?<=.)\/+$/, "") };
@@ -35,12 +41,13 @@ export async function locate(client: Client, { outpost, workspace }: Conversatio
   return { outpostInstanceId: await localOutpost(client, await habitatIdOf(client)), workspaceRoot };
 }
 
-async function resume(client: Client, id: string): Promise<api.ConversationSummary> {
+async function resume(client: Client, id: string, flags: SshFlags = {}): Promise<api.ConversationSummary> {
   const { conversation } = await client.habitat.request(api.CONVERSATION, { id });
   if (!conversation)
     throw new AnimaError("NOT_FOUND", `There is no conversation ${id}. "anima-client list" shows them.`);
   const habitatId = await habitatIdOf(client);
   if (conversation.outpostInstanceId === knownInstanceId(client.home, habitatId)) await localOutpost(client, habitatId);
+  else await (await import("./ssh.ts")).reach(client, flags, conversation);
   return conversation;
 }
 
@@ -62,7 +69,7 @@ export async function openConversation(client: Client, flags: ConversationFlags)
     const input = { ...(await locate(client, flags)), ...settings };
     return (await client.habitat.request(api.CREATE_CONVERSATION, { input })).createConversation;
   }
-  const conversation = await (flags.resume ? resume(client, flags.resume) : latest(client, flags));
+  const conversation = await (flags.resume ? resume(client, flags.resume, flags) : latest(client, flags));
   if (mode || model || effort)
     await client.habitat.request(api.CONFIGURE, { conversationId: conversation.id, ...settings });
   return conversation;

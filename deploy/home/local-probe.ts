@@ -16,6 +16,8 @@ export interface LocalProbeOptions {
   habitatId: string;
   /** A detached probe outlives this process; any other ends with it, however it ends. */
   detached: boolean;
+  /** Flags for a probe that has to be started. */
+  args?: string[];
 }
 
 export interface LocalProbe {
@@ -52,12 +54,15 @@ export async function ensureLocalProbe(options: LocalProbeOptions): Promise<Loca
 }
 
 /** Resolves with nothing when another process started the probe first. */
-function start({ home, connection, detached }: LocalProbeOptions, files: ProbeFiles): Promise<LocalProbe | undefined> {
+function start(
+  { home, connection, detached, args = [] }: LocalProbeOptions,
+  files: ProbeFiles,
+): Promise<LocalProbe | undefined> {
   privateFolder(files.folder);
   const logBytes = statSync(files.log, { throwIfNoEntry: false })?.size ?? 0;
   const log = openSync(files.log, logBytes > MAX_LOG_BYTES ? "w" : "a", 0o600);
   const program = fileURLToPath(new URL("./anima-probe.js", import.meta.url));
-  const child = spawn(process.execPath, detached ? [program] : [program, "--with-parent"], {
+  const child = spawn(process.execPath, [program, ...args, ...(detached ? [] : ["--with-parent"])], {
     cwd: home,
     env: { ...process.env, ANIMA_HOME: home, ANIMA_HABITAT_URL: connection.habitatUrl, ANIMA_TOKEN: connection.token },
     detached,

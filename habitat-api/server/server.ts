@@ -35,7 +35,8 @@ export async function startServer(habitat: Habitat, { host, port }: { host: stri
     const status = error.statusCode ?? 500;
     return reply.code(status).send(errorBody(status < 500 ? "BAD_INPUT" : "INTERNAL", error.message));
   });
-  app.get("/healthz", async () => ({ ok: true }));
+  // The id lets an SSH host check that an address leads to this Habitat before it sends a token there.
+  app.get("/healthz", (_, reply) => reply.header("anima-habitat", habitat.id).send({ ok: true }));
   const ticketFor = await serveWorkbench(app);
   await serveGraphql(app, habitat);
   try {
