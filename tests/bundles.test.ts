@@ -12,7 +12,7 @@ const HABITAT = [
   /node_modules\/knex\//,
   /^better-sqlite3$/,
 ];
-const TOOLS = [/^outpost\//, /^probe\//, /^@vscode\/ripgrep$/, /^node-pty$/];
+const TOOLS = [/^outpost\//, /^probe\//, /^@vscode\/ripgrep$/];
 
 /** Every file that went into any chunk, and every package that a chunk loads from outside. */
 function contents(name) {

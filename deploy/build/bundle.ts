@@ -59,7 +59,7 @@ const options = (name: string, entry: string, outdir: string) =>
       ...KNEX_DRIVERS.filter((driver) => !existsSync(join(ROOT, "node_modules", driver))),
     ],
     // Its `main` is a UMD wrapper, whose `require` calls a bundler cannot follow.
-    alias: { "jsonc-parser": "jsonc-parser/lib/esm/main.js" },
+    alias: { "jsonc-parser": "jsonc-parser/lib/esm/main.js", "is-in-ci": "./deploy/build/not-in-ci.ts" },
     loader: Object.fromEntries(TEXT_EXTENSIONS.map((extension) => [extension, "text" as const])),
     banner: { js: 'var require=process.getBuiltinModule("node:module").createRequire(import.meta.url);' },
     define: {

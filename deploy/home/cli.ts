@@ -1,4 +1,4 @@
-import yargs, { type Argv, type AsyncCompletionFunction, type FallbackCompletionFunction } from "yargs";
+import yargs, { type Argv } from "yargs";
 import { AnimaError, messageOf } from "../../domain/errors.ts";
 import { plainText } from "../../domain/text.ts";
 import manifest from "../../package.json" with { type: "json" };
@@ -6,23 +6,10 @@ import manifest from "../../package.json" with { type: "json" };
 /** The values that may follow these words of a command line, where only the binary can know them. */
 export type Suggest = (before: string[]) => Promise<string[]> | undefined;
 
-function withCompletion(cli: Argv, suggest?: Suggest): Argv {
-  const description = "Print a script that sets up completion in bash, zsh or fish";
-  if (!suggest) return cli.completion("completion", description);
-  const complete: FallbackCompletionFunction = (_current, _flags, byDefault, done) => {
-    const values = suggest(process.argv.slice(2, -1));
-    // A failure printed here would land in the middle of the line being typed.
-    if (values) values.then(done, () => done([]));
-    else byDefault();
-  };
-  // yargs takes this kind of function beside a description too, though its types leave that out.
-  return cli.completion("completion", description, complete as unknown as AsyncCompletionFunction);
-}
-
 /** The parser that all three binaries share. Wrong usage prints its message and exits 2. */
-export function parser(name: string, suggest?: Suggest): Argv {
+export function parser(name: string): Argv {
   return (
-    withCompletion(yargs(process.argv.slice(2)), suggest)
+    yargs(process.argv.slice(2))
       .scriptName(name)
       // A prompt may begin with a dash.
       .parserConfiguration({ "dot-notation": false, "nargs-eats-options": true })
@@ -37,6 +24,7 @@ export function parser(name: string, suggest?: Suggest): Argv {
         return true;
       })
       .strict()
+      .completion("completion", "Print a script that sets up completion in bash, zsh or fish")
       .version(manifest.version)
       .wrap(Math.min(120, process.stdout.columns ?? 120))
       .fail((message, error) => {
@@ -51,8 +39,17 @@ export function parser(name: string, suggest?: Suggest): Argv {
 export async function runCli(name: string, define: (cli: Argv) => Argv, suggest?: Suggest): Promise<void> {
   // A reader such as `head` may leave early.
   process.stdout.on("error", () => process.exit());
+  // Answered apart from yargs, which goes on to run the command while it waits for an asynchronous completion.
+  const values = process.argv[2] === "--get-yargs-completions" && suggest?.(process.argv.slice(3, -1));
+  if (values) {
+    // A failure printed here would land in the middle of the line being typed.
+    process.stdout.write((await values.catch(() => [])).map((value) => `${plainText(value)}\n`).join(""), () =>
+      process.exit(),
+    );
+    return;
+  }
   try {
-    await define(parser(name, suggest)).demandCommand(1, "Name a command.").parseAsync();
+    await define(parser(name)).demandCommand(1, "Name a command.").parseAsync();
   } catch (error) {
     console.error(plainText(messageOf(error)));
     process.exit(1);

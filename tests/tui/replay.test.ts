@@ -38,6 +38,7 @@ describe("anima-client replay", () => {
     await terminal.waitFor("event 2/");
     terminal.type(KEYS.down);
     await terminal.waitFor("turn 1/2 · TurnEnded");
+    await terminal.waitFor(/Back to event 1[\s\S]*First answer/);
     expect(terminal.scrollback().split("Back to event 1")[1]).toMatch(/First answer(?![\s\S]*Second answer)/);
     terminal.type("- ");
     await terminal.waitFor("ended 16x");
@@ -45,8 +46,10 @@ describe("anima-client replay", () => {
     expect(await terminal.exited).toBe(0);
   });
 
-  it("pauses, and honours NO_COLOR", async () => {
-    const terminal = openTerminal(stack, ["replay", conversation.id, "--speed", "0.001"], { env: { NO_COLOR: "1" } });
+  it("pauses, and honours NO_COLOR but not CI", async () => {
+    const terminal = openTerminal(stack, ["replay", conversation.id, "--speed", "0.001"], {
+      env: { NO_COLOR: "1", CI: "true" },
+    });
     await terminal.waitFor("playing");
     await terminal.waitFor(/event (?!1\/)/);
     terminal.type(" ");
@@ -54,6 +57,23 @@ describe("anima-client replay", () => {
     terminal.type("G");
     await terminal.waitFor("Second answer");
     expect(terminal.raw().replaceAll("\x1b", "ESC")).not.toMatch(/ESC\[[\d;]*m/);
+  });
+
+  it("U4 leaves nothing of the live rows behind in a narrower window", async () => {
+    const other = await stack.converse(await stack.repository({ "a.txt": "" }));
+    await other.send([call("terminal_run", { command: "printf 'row%072d\\n' 1 2 3; sleep 60" })]);
+    await other.until(({ type, data }) => type === "ToolOutputStreamed" && data.text.includes("03"));
+    const terminal = openTerminal(stack, ["replay", other.id, "--speed", "64"]);
+    await terminal.waitFor(/03\n[\s\S]*ended/);
+    terminal.resize(50, 24);
+    await terminal.waitFor(/…\n\n.*ended/);
+    expect(
+      terminal
+        .scrollback()
+        .match(/script:|Run|│ row|ended/g)
+        .join(),
+    ).toBe("script:,Run,│ row,│ row,│ row,ended");
+    await other.mutate("cancelTurn");
   });
 
   it("prints what `anima replay` prints when there is no terminal", async () => {
@@ -98,7 +118,7 @@ describe("the command line", () => {
   ])("completes `%s` in bash", async (line, words) => expect(await complete(line)).toBe(words));
 
   it.each(["replay", "coding --resume"])("completes conversation ids after `%s`", async (words) => {
-    expect(await complete(`anima-client ${words} `)).toBe(conversation.id);
+    expect(await complete(`anima-client ${words} `)).toContain(conversation.id);
     expect(await complete(`anima-client ${words} `, { ANIMA_TOKEN: "wrong" })).toBe("");
   });
 
