@@ -9,10 +9,11 @@ export class Feed<Row> {
   }
 
   /** Changes count from this call, not from the first read. */
-  follow(signal: AbortSignal): AsyncGenerator<Row> {
+  follow(signal: AbortSignal, wanted: (row: Row) => boolean = () => true): AsyncGenerator<Row> {
     const changed = new Map<string, Row>();
     let wake: (() => void) | undefined;
     const listener = (row: Row) => {
+      if (!wanted(row)) return;
       changed.set(this.keyOf(row), row);
       wake?.();
     };

@@ -54,6 +54,8 @@ export interface ConversationState extends Settings {
   forkedFrom: { id: string; pos: number } | null;
   /** Set for a subagent. */
   parent?: { id: string; callId: string };
+  /** Of the latest `ProjectContextSynced`. */
+  projectPos?: number;
   title: string | null;
   archived: boolean;
   deleted: boolean;
@@ -163,6 +165,8 @@ function change(state: ConversationState, event: RecordedEvent): Partial<Convers
     }
     case "SubagentFinished":
       return { usage: addUsage(state.usage, event.data.usage) };
+    case "ProjectContextSynced":
+      return { projectPos: event.pos };
     case "TodosWritten":
       return { todos: event.data.items };
     default:

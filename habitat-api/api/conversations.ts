@@ -121,8 +121,8 @@ export const conversations: ApiPart = {
       })),
     },
     Subscription: {
-      conversationChanged: viewer.subscription((_, { habitat }, signal) =>
-        habitat.views.conversations.changes.follow(signal),
+      conversationChanged: viewer.subscription(({ platform }: { platform: string | null }, { habitat }, signal) =>
+        habitat.views.conversations.changes.follow(signal, ({ state }) => state.platform === (platform ?? "coding")),
       ),
     },
   },

@@ -92,11 +92,9 @@ export const worlds: ApiPart = {
     },
     Subscription: {
       noteChanged: viewer.subscription(async ({ worldId }: InWorld, caller, signal) => {
-        const changes = caller.habitat.views.notes.changes.follow(signal);
+        const changes = caller.habitat.views.notes.changes.follow(signal, (note) => note.worldId === worldId);
         await assertWorld(caller, worldId);
-        return (async function* () {
-          for await (const note of changes) if (note.worldId === worldId) yield note;
-        })();
+        return changes;
       }),
     },
   },

@@ -17,6 +17,7 @@ const childOf = async (parent) => stack.conversation((await parent.event("Subage
 it("explores in a fresh, read-only conversation, which is replayable and counted in the parent's use", async () => {
   const folder = stack.folder({ a: "needle" });
   const parent = await stack.converse(folder);
+  const changes = await stack.subscribe("subscription { conversationChanged { platform } }");
   const usage = { prompt_tokens: 100_000, completion_tokens: 1 };
   const steps = [
     call("file_read", { path: "a" }),
@@ -42,6 +43,7 @@ it("explores in a fresh, read-only conversation, which is replayable and counted
   expect((await parent.items())[1].subagentId).toBe(child.id);
   expect((await stack.run("anima", ["replay", child.id])).stdout).toContain("needle");
   expect((await stack.gql("{ conversations { id } }")).conversations).not.toContainEqual({ id: child.id });
+  expect(changes.seen).not.toContainEqual({ platform: "subagent" });
   await parent.mutate("deleteConversation", "", "");
   expect(await child.get("id")).toBeNull();
 });

@@ -8,20 +8,7 @@ export function useFollow() {
   const last = useRef({ following: true, top: 0, height: 0 });
   const [following, setFollowing] = useState(true);
 
-  const pin = useCallback(() => {
-    const box = ref.current;
-    if (!box || !last.current.following) return;
-    box.scrollTop = box.scrollHeight;
-    last.current = { following: true, top: box.scrollTop, height: box.scrollHeight };
-  }, []);
-
-  const follow = useCallback(() => {
-    last.current.following = true;
-    setFollowing(true);
-    pin();
-  }, [pin]);
-
-  function onScroll() {
+  const onScroll = useCallback(() => {
     if (!ref.current) return;
     const { scrollTop: top, scrollHeight: height, clientHeight } = ref.current;
     const below = height - top - clientHeight;
@@ -31,7 +18,22 @@ export function useFollow() {
     const following = !left && (last.current.following || below < NEAR_END);
     last.current = { following, top, height };
     setFollowing(following);
-  }
+  }, []);
+
+  const follow = useCallback(() => {
+    const box = ref.current;
+    if (!box) return;
+    box.scrollTop = box.scrollHeight;
+    last.current = { following: true, top: box.scrollTop, height: box.scrollHeight };
+    setFollowing(true);
+  }, []);
+
+  const pin = useCallback(() => {
+    if (!last.current.following) return;
+    // The user may have scrolled since the last scroll event, which comes only once a frame.
+    onScroll();
+    if (last.current.following) follow();
+  }, [onScroll, follow]);
 
   useLayoutEffect(() => {
     if (!ref.current) return;
