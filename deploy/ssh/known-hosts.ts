@@ -3,7 +3,7 @@ import { createHash, createHmac, randomBytes } from "node:crypto";
 import { appendFileSync, existsSync, readFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { promisify } from "node:util";
-import { messageOf } from "../../domain/errors.ts";
+import { AnimaError, messageOf } from "../../domain/errors.ts";
 import { privateFolder } from "../home/paths.ts";
 import type { Ask } from "./transport.ts";
 
@@ -28,7 +28,7 @@ async function keysIn(file: string, name: string): Promise<KnownKey[]> {
   const { stdout } = await promisify(execFile)("ssh-keygen", ["-F", name, "-f", file]).catch((error) => {
     // 1 means "no such host". Any other failure must not make a known host look new.
     if (error.code === 1) return { stdout: "" };
-    throw new Error(`Could not read ${file}. ${messageOf(error)}`);
+    throw new AnimaError("BAD_INPUT", `Could not read ${file}. ${messageOf(error)}`);
   });
   return stdout.split("\n").flatMap((line) => {
     const [, marker, type, base64] = /^\s*(?:(@\S+)\s+)?[^#@\s]\S*\s+(\S+)\s+(\S+)/.exec(line) ?? [];
@@ -61,21 +61,26 @@ export async function checkHostKey(key: Buffer, trust: HostTrust, known: KnownKe
   const shown = `${type} SHA256:${createHash("sha256").update(key).digest("base64").replace(/=+$/, "")}`;
   const matches = known.filter((entry) => entry.base64 === base64);
   const revoked = matches.find((entry) => entry.revoked);
-  if (revoked) throw new Error(`The host key of ${name} (${shown}) is revoked in ${revoked.file}.`);
+  if (revoked) throw new AnimaError("FORBIDDEN", `The host key of ${name} (${shown}) is revoked in ${revoked.file}.`);
   if (matches.length > 0) return;
   const other = known.find((entry) => !entry.revoked);
   if (other) {
-    throw new Error(
+    throw new AnimaError(
+      "FORBIDDEN",
       `The host key of ${name} has changed, to ${shown}. Someone may be intercepting the connection. ` +
         `If you expected the change, remove the old key: ssh-keygen -R '${name}' -f '${other.file}'`,
     );
   }
   if (trust.unknown === "refuse") {
-    throw new Error(`The host key of ${name} (${shown}) is unknown, and StrictHostKeyChecking forbids adding it.`);
+    throw new AnimaError(
+      "FORBIDDEN",
+      `The host key of ${name} (${shown}) is unknown, and StrictHostKeyChecking forbids adding it.`,
+    );
   }
   if (trust.unknown === "ask") {
     const text = `The host ${name} is not known yet. Its key is ${shown}. Trust it?`;
-    if ((await ask({ kind: "host-key", text })) !== "yes") throw new Error(`The host key of ${name} was not accepted.`);
+    if ((await ask({ kind: "host-key", text })) !== "yes")
+      throw new AnimaError("FORBIDDEN", `The host key of ${name} was not accepted.`);
   }
   remember(trust, `${type} ${base64}`);
 }

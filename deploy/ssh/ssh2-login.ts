@@ -6,6 +6,7 @@ import ssh2, {
   type SignCallback,
   type SigningRequestOptions,
 } from "ssh2";
+import { AnimaError } from "../../domain/errors.ts";
 import { plainText } from "../../domain/text.ts";
 import { type Question, type Signer, signers, TRIES } from "./ssh2-keys.ts";
 import type { SshSettings } from "./ssh2-settings.ts";
@@ -32,13 +33,13 @@ class OneKeyAgent extends ssh2.BaseAgent<ParsedKey> {
   }
 
   sign(_key: ParsedKey, data: Buffer, options: SigningRequestOptions | SignCallback, done?: SignCallback): void {
-    if (typeof options === "function") return this.sign(_key, data, {}, options);
-    this.#signer.sign(data, options).then(
+    const reply = typeof options === "function" ? options : done;
+    this.#signer.sign(data, typeof options === "function" ? {} : options).then(
       (signature) => {
         this.signed = true;
-        done?.(null, signature);
+        reply?.(null, signature);
       },
-      (error) => done?.(error),
+      (error) => reply?.(error),
     );
   }
 }
@@ -54,7 +55,7 @@ export async function* attempts(
   const question: Question = async (kind, text) => {
     try {
       const answer = await ask({ kind, text: plainText(text) });
-      if (answer === null) throw new Error(`The login to ${account} was cancelled.`);
+      if (answer === null) throw new AnimaError("UNAUTHENTICATED", `The login to ${account} was cancelled.`);
       return answer;
     } catch (error) {
       fail(error);
@@ -107,5 +108,5 @@ export async function* attempts(
     if (asked) wrong = refusal.partial ? 0 : wrong + 1;
   }
   const cause = wrong ? "the password or code was not accepted" : `it accepts ${offered.join(", ")}, and no key fits`;
-  throw new Error(`Permission denied for ${account}: ${plainText(cause)}.`);
+  throw new AnimaError("UNAUTHENTICATED", `Permission denied for ${account}: ${plainText(cause)}.`);
 }

@@ -1,7 +1,7 @@
 import { execFile } from "node:child_process";
 import { userInfo } from "node:os";
 import { promisify } from "node:util";
-import { messageOf } from "../../domain/errors.ts";
+import { AnimaError, messageOf } from "../../domain/errors.ts";
 import type { HostTrust } from "./known-hosts.ts";
 import type { SshTarget } from "./transport.ts";
 
@@ -33,7 +33,8 @@ function jump(hops: string, host: string, port: number): SshSettings["proxy"] {
 
 function proxyCommand(command: string, tokens: Record<string, string>): SshSettings["proxy"] {
   const unsafe = Object.entries(tokens).find(([key, value]) => command.includes(`%${key}`) && /[^\w.:@+-]/.test(value));
-  if (unsafe) throw new Error(`${JSON.stringify(unsafe[1])} cannot be put into a ProxyCommand safely.`);
+  if (unsafe)
+    throw new AnimaError("BAD_INPUT", `${JSON.stringify(unsafe[1])} cannot be put into a ProxyCommand safely.`);
   return ["/bin/sh", "-c", `exec ${expand(command, tokens)}`];
 }
 
@@ -41,7 +42,10 @@ function proxyCommand(command: string, tokens: Record<string, string>): SshSetti
 export async function readSettings({ destination, port, identity }: SshTarget): Promise<SshSettings> {
   const flags = [...(port ? ["-p", String(port)] : []), ...(identity ? ["-i", identity] : [])];
   const { stdout } = await promisify(execFile)("ssh", ["-G", ...flags, "--", destination]).catch((error) => {
-    throw new Error(`Could not read the SSH settings for ${destination}. ${error.stderr || messageOf(error)}`.trim());
+    throw new AnimaError(
+      "BAD_INPUT",
+      `Could not read the SSH settings for ${destination}. ${error.stderr || messageOf(error)}`.trim(),
+    );
   });
   const lines = stdout.split(/\r?\n/);
   const all = (key: string) =>

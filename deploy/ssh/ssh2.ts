@@ -2,15 +2,16 @@ import { spawn } from "node:child_process";
 import { connect } from "node:net";
 import { Duplex, PassThrough } from "node:stream";
 import ssh2, { type AnyAuthMethod, type Client, type ClientChannel, type ServerHostKeyAlgorithm } from "ssh2";
-import { messageOf } from "../../domain/errors.ts";
+import { AnimaError, messageOf } from "../../domain/errors.ts";
 import { plainText } from "../../domain/text.ts";
 import { checkHostKey, type KnownKey, knownKeys } from "./known-hosts.ts";
+import { keepTail } from "./marked-lines.ts";
 import { attempts } from "./ssh2-login.ts";
 import { readSettings, type SshSettings } from "./ssh2-settings.ts";
 import type { Ask, SshCommand, SshSession, SshTarget } from "./transport.ts";
 
+const EXPIRED = "The password has expired. Log in with ssh once to change it.";
 const KEEP_ALIVE = { keepaliveInterval: 5_000, keepaliveCountMax: 3 };
-const PROXY_STDERR_CHARS = 2_000;
 
 const HOST_KEY_ALGORITHMS: ServerHostKeyAlgorithm[] = [
   "ssh-ed25519",
@@ -38,17 +39,16 @@ function knownFirst(known: KnownKey[]): ServerHostKeyAlgorithm[] {
 function dial({ host, port, proxy }: SshSettings, lost: (cause: string) => void): Duplex {
   if (!proxy) return connect({ host, port, noDelay: true });
   const [program, ...args] = proxy;
-  const child = spawn(program, args);
-  let said = "";
-  child.stderr.setEncoding("utf8").on("data", (text) => {
-    said = (said + text).slice(-PROXY_STDERR_CHARS);
-  });
+  const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith("ANIMA_")));
+  // Detached, so that Ctrl-C leaves the link up to carry the cancel.
+  const child = spawn(program, args, { detached: true, env });
+  const said = keepTail(child.stderr);
   // The link stays open until the proxy's last words are in.
   const readable = child.stdout.pipe(new PassThrough(), { end: false });
   const writable = new PassThrough();
   writable.pipe(child.stdin).on("error", () => {});
   child.on("error", (error) => lost(error.message));
-  child.on("close", () => lost(`the proxy ended. ${said}`.trim()));
+  child.on("exit", async () => lost(`the proxy ended. ${await said()}`.trim()));
   return Duplex.from({ readable, writable }).on("close", () => child.kill());
 }
 
@@ -95,7 +95,7 @@ function sessionOn(client: Client, closed: SshSession["closed"], close: () => vo
   };
 }
 
-/** A connection that can ask for passwords, passphrases and second factors. `signal` cancels the login. */
+/** A connection that can ask for passwords, passphrases and second factors. `signal` ends it. */
 export async function openSsh2(target: SshTarget, ask: Ask, signal?: AbortSignal): Promise<SshSession> {
   const settings = await readSettings(target);
   const known = await knownKeys(settings.trust);
@@ -115,8 +115,10 @@ export async function openSsh2(target: SshTarget, ask: Ask, signal?: AbortSignal
     sock.destroy();
   };
   const fail = (error: unknown) => end(error instanceof Error ? error : new Error(messageOf(error)));
-  const lost = (cause: string) =>
-    end(new Error(`The SSH connection to ${settings.host} port ${settings.port} failed: ${plainText(cause)}`));
+  const lost = (cause: string) => {
+    const code = /authentication failures/i.test(cause) ? "UNAUTHENTICATED" : "OUTPOST_OFFLINE";
+    end(new AnimaError(code, `The connection to ${target.destination} failed: ${plainText(cause)}`));
+  };
   const sock = dial(settings, lost);
 
   const askWhileOpen: Ask = async (prompt) => {
@@ -137,13 +139,14 @@ export async function openSsh2(target: SshTarget, ask: Ask, signal?: AbortSignal
   const timer = setTimeout(() => lost("timed out"), settings.connectSeconds * 1000);
   const abort = () => fail(signal?.reason);
   signal?.addEventListener("abort", abort);
+  void closed.then(() => signal?.removeEventListener("abort", abort));
   try {
     return await new Promise<SshSession>((resolve, reject) => {
       void closed.then(reject);
       client
         .on("handshake", () => clearTimeout(timer))
         .on("ready", () => resolve(sessionOn(client, closed, end)))
-        .on("change password", () => lost("the password has expired. Log in with ssh once to change it."))
+        .on("change password", () => end(new AnimaError("UNAUTHENTICATED", EXPIRED)))
         .on("error", (error: Error & { level?: string; code?: string }) => {
           // A key that cannot sign is skipped, and the login goes on.
           if (error.level !== "agent") lost(SOCKET_CAUSES[error.code ?? ""] ?? error.message);
@@ -170,6 +173,5 @@ export async function openSsh2(target: SshTarget, ask: Ask, signal?: AbortSignal
     });
   } finally {
     clearTimeout(timer);
-    signal?.removeEventListener("abort", abort);
   }
 }
