@@ -18,9 +18,6 @@ export const BINARIES = Object.keys(ENTRIES) as Binary[];
 /** These find a compiled file beside their own source. */
 const NATIVE = ["better-sqlite3", "node-pty", "@vscode/ripgrep"];
 
-/** ssh2 works without these, and a bundler cannot take them in where npm has compiled them. */
-const SSH2_ADD_ONS = ["cpu-features", "*/sshcrypto.node"];
-
 /** knex names every dialect's driver, and loads one only when that dialect is used. */
 const KNEX_DRIVERS = [
   "mariadb",
@@ -57,7 +54,6 @@ const options = (name: string, entry: string, outdir: string) =>
     lineLimit: 400,
     external: [
       ...NATIVE,
-      ...SSH2_ADD_ONS,
       ...SSH2_ADD_ONS,
       INK_DEVTOOLS,
       ...KNEX_DRIVERS.filter((driver) => !existsSync(join(ROOT, "node_modules", driver))),
