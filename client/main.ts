@@ -1,6 +1,9 @@
 import { runCli, type Suggest } from "../deploy/home/cli.ts";
 import { MODES } from "../domain/conversation/events.ts";
 import { EFFORTS } from "../domain/model/types.ts";
+import { markBareFlags } from "./cli/bare-flags.ts";
+
+process.argv = markBareFlags(process.argv);
 
 const text = (describe: string) => ({ type: "string", requiresArg: true, describe }) as const;
 
@@ -37,9 +40,9 @@ await runCli(
               mode: { choices: MODES, describe: "By default ask" },
               model: text("provider/model; by default the Habitat's"),
               effort: { choices: EFFORTS, describe: "Reasoning effort" },
-              resume: text("Go on with this conversation"),
+              resume: text("Go on with this conversation; without an id, pick one"),
               continue: { type: "boolean", describe: "Go on with this workspace's latest conversation" },
-              prompt: text('Run one turn and print the answer; "-" reads standard input'),
+              prompt: text('Run one turn and print the answer; piped input is added, and "-" waits for it'),
               json: { type: "boolean", implies: "prompt", describe: "Print the turn's events, one a line" },
             })
             .conflicts("ssh", "outpost")

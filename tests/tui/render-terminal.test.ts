@@ -13,26 +13,33 @@ afterAll(() => stack.close());
 
 const words = (count) => Array.from({ length: count }, (_, index) => `w${index}x`);
 
-async function watching(options) {
+const LONG = [
+  ["200 lines", 200, `${words(200).join("\n")}`],
+  ["a code block", 200, `\`\`\`js\n${words(200).join("\n")}\n\`\`\``],
+  ["one huge paragraph", 2000, words(2000).join(" ")],
+];
+
+async function watching() {
   const conversation = await stack.converse(workspace);
   await conversation.turn([{ text: "Earlier answer" }]);
-  const terminal = openTerminal(stack, ["coding", "--resume", conversation.id], options);
+  const terminal = openTerminal(stack, ["coding", "--resume", conversation.id]);
   await terminal.waitFor("Earlier answer");
   return { conversation, terminal };
 }
 
 async function expectOnce(terminal, count) {
   await terminal.waitFor(/The end\.\n.* out/);
-  expect(terminal.scrollback().match(/w\d+x|Earlier answer/g)).toEqual(["Earlier answer", ...words(count)]);
+  expect(
+    terminal
+      .scrollback()
+      .replace(/\s/g, "")
+      .match(/w\d+x|Earlieranswer/g),
+  ).toEqual(["Earlieranswer", ...words(count)]);
   for (const clear of ["\x1b[2J", "\x1b[3J", "\x1bc"]) expect(terminal.raw().includes(clear)).toBe(false);
 }
 
 describe("the transcript in a real terminal", () => {
-  it.each([
-    ["200 lines", 200, `${words(200).join("\n")}`],
-    ["a code block", 200, `\`\`\`js\n${words(200).join("\n")}\n\`\`\``],
-    ["one huge paragraph", 2000, words(2000).join(" ")],
-  ])("U4 streams %s into 24 rows, and is then resized", async (_, count, text) => {
+  it.each(LONG)("U4 streams %s into 24 rows, and is then resized", async (_, count, text) => {
     const { conversation, terminal } = await watching();
     const { hold, open } = gate();
     await conversation.send([{ text, chunks: 100, delayMs: 5, hold, ...call("file_list") }, { text: "The end." }]);
@@ -41,6 +48,16 @@ describe("the transcript in a real terminal", () => {
     terminal.resize(60, 20);
     await terminal.waitFor(() => terminal.raw().length > before);
     open();
+    await expectOnce(terminal, count);
+  });
+
+  it.each(LONG)("U4 replays %s into 24 rows, resized on the way", async (_, count, text) => {
+    const conversation = await stack.converse(workspace);
+    await conversation.turn([{ text: "Earlier answer" }]);
+    await conversation.turn([{ text: `${text}\n\nThe end.`, chunks: 100, delayMs: 10 }]);
+    const terminal = openTerminal(stack, ["replay", conversation.id]);
+    await terminal.waitFor(`w${count / 4}x`);
+    terminal.resize(60, 20);
     await expectOnce(terminal, count);
   });
 

@@ -95,8 +95,8 @@ describe("the command line", () => {
   let env;
   beforeAll(() => {
     env = stack.envOf("shell", { ANIMA_HABITAT_URL: stack.url, ANIMA_TOKEN: stack.token });
-    for (const name of BINARIES) symlinkSync(binary(name), join(env.HOME, name));
-    env.PATH = `${env.HOME}:${env.PATH}`;
+    for (const name of BINARIES) symlinkSync(binary(name), join(stack.root, name));
+    env.PATH = `${stack.root}:${env.PATH}`;
   });
   const COMPLETE = `source <("$1" completion); COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); "_$1_yargs_completions"; echo "\${COMPREPLY[@]}"`;
   async function complete(line, extra) {
