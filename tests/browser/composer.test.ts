@@ -20,7 +20,6 @@ describeWith("chromium", "the composer", (chromium) => {
     await box().press(key);
     await holds("");
   }
-  const shot = (name) => page.screenshot({ path: `/tmp/shots/composer-${name}.png` }); // SHOT
   beforeAll(async () => {
     stack = await startStack();
     await stack.converse(stack.repository({ "docs/release notes.md": "", "src/cart.ts": "", "README.md": "" }));
@@ -57,7 +56,6 @@ describeWith("chromium", "the composer", (chromium) => {
     await holds(text);
     expect(await page.getByAltText("Attachment 1").evaluate((image) => image.naturalWidth)).toBe(2000);
     await page.getByLabel("Mode", { exact: true }).selectOption("plan");
-    await shot("home"); // SHOT
     await box().press("Enter");
     await page.waitForURL(/\/c\//);
     conversation = stack.conversation(page.url().split("/").at(-1));
@@ -83,14 +81,7 @@ describeWith("chromium", "the composer", (chromium) => {
     await sent("use cents");
     await enter("then write docs", "Control+Enter");
     await button("Remove from the queue").waitFor();
-    await box().fill("And the changelog"); // SHOT
-    await shot("turn"); // SHOT
-    await page.setViewportSize({ width: 390, height: 760 });
-    await page.waitForTimeout(300);
-    await shot("phone");
-    await page.setViewportSize({ width: 1280, height: 720 }); // SHOT
     await box().fill("/");
-    await shot("menu"); // SHOT
     expect(await seriousFindings(page)).toEqual([]);
     await box().press("Escape");
     await button("Remove from the queue").click();
