@@ -15,7 +15,7 @@ export interface Dialling {
 }
 
 async function giveToken({ tokens, links }: Connector, { viaInstanceId, address }: Dialling, questionId: string) {
-  const name = `ssh-${address.destination.replace(/[^\w.@-]/g, "_").slice(0, 48)}-${newId().slice(0, 6)}`;
+  const name = `ssh ${address.destination.replace(/[^\w.@-]/g, "_").slice(0, 48)} ${newId().slice(0, 6)}`;
   const answer = await tokens.create("outpost", name);
   let taken = false;
   try {

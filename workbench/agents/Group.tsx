@@ -7,7 +7,7 @@ import { showError, useMutate } from "../app/habitat.tsx";
 import { t, timeAgo } from "../app/i18n.ts";
 import { useLists } from "../app/lists.tsx";
 import { unread } from "../app/notifications.ts";
-import { phoneColumn } from "../app/overlays.ts";
+import { overlay, phoneColumn } from "../app/overlays.ts";
 import { remembered, useStore } from "../app/store.ts";
 import { IconButton } from "../ui/controls.tsx";
 import { Confirm } from "../ui/Dialog.tsx";
@@ -82,7 +82,7 @@ function Row({ conversation, hint }: { conversation: ConversationSummary; hint?:
 }
 
 export function Group({ group: { name, conversations, hints } }: { group: WorkspaceGroup }) {
-  const { readOnly } = useLists();
+  const { outposts, readOnly } = useLists();
   const create = useCreate();
   const [path] = useLocation();
   const [rows, setRows] = useState(FIRST_ROWS);
@@ -95,6 +95,9 @@ export function Group({ group: { name, conversations, hints } }: { group: Worksp
   );
   const { outpostInstanceId, workspaceRoot } = conversations[0] ?? {};
   const here = workspaceRoot && outpostInstanceId ? { outpostInstanceId, workspaceRoot } : {};
+  const mustConnect = outposts?.some(
+    ({ instanceId, ssh, online }) => instanceId === outpostInstanceId && ssh && !online,
+  );
   return (
     <section className="agent-group" aria-label={label}>
       <header className="row">
@@ -111,7 +114,7 @@ export function Group({ group: { name, conversations, hints } }: { group: Worksp
           <IconButton
             icon={Plus}
             label={t(`Add to ${label}`, `添加到 ${label}`)}
-            onClick={() => create(here).catch(showError)}
+            onClick={() => (mustConnect ? overlay.set("new-agent") : create(here).catch(showError))}
           />
         )}
       </header>

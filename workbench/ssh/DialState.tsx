@@ -28,7 +28,9 @@ function Question({ host, question, viaInstanceId }: { host: string; question: S
     >
       <strong className="row" role="alert">
         {isKey ? <Fingerprint /> : <KeyRound />}
-        {isKey ? t(`Is this ${host}?`, `这是 ${host} 吗？`) : t(`Sign in to ${host}`, `登录 ${host}`)}
+        {isKey
+          ? t(`Check the host key of ${host}`, `请核对 ${host} 的主机密钥`)
+          : t(`Sign in to ${host}`, `登录 ${host}`)}
       </strong>
       {isKey ? (
         <p className="ssh-text mono">{text}</p>
