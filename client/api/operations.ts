@@ -80,6 +80,12 @@ export interface ConversationInput {
   effort?: Uppercase<Effort> | null;
 }
 
+export const toInput = ({ mode, model, effort }: { mode?: Mode; model?: string | null; effort?: Effort | null }) => ({
+  mode: mode && apiEnum(mode),
+  model,
+  effort: effort && apiEnum(effort),
+});
+
 export const CREATE_CONVERSATION = operation<{ createConversation: ConversationSummary }, { input: ConversationInput }>(
   `mutation ($input: CreateConversationInput!) { createConversation(input: $input) { ${SUMMARY} } }`,
 );

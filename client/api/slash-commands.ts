@@ -6,6 +6,7 @@ import { COMPACT, EXPORT, RETRY_TURN, SET_CAP } from "./composing.ts";
 import type { HabitatConnection } from "./connection.ts";
 import { FORK, REDO_TURN, RENAME, UNDO_TURN } from "./operations.ts";
 import { PROJECT_COMMANDS, type ProjectCommand, SYNC_PROJECT } from "./project.ts";
+import { join, mcp } from "./project-slash-commands.ts";
 
 export type Choices = Pick<Settings, "mode" | "model" | "effort">;
 
@@ -138,6 +139,17 @@ export const SLASH_COMMANDS: readonly SlashCommand[] = [
       const dollars = /off/i.test(argument) ? null : Number(argument.replace("$", ""));
       return habitat.request(SET_CAP, { conversationId, dollars }).then(done);
     }),
+  },
+  {
+    name: "join",
+    description: ["Join the World that this folder names", "加入此文件夹指定的 World"],
+    run: inConversation(join),
+  },
+  {
+    name: "mcp",
+    hint: "[trust NAME]",
+    description: ["List the project's MCP servers, or trust one", "列出项目的 MCP 服务器，或信任其中一个"],
+    run: inConversation(mcp),
   },
   {
     name: "export",

@@ -5,6 +5,8 @@ import { knownInstanceId } from "../../deploy/home/probe-files.ts";
 import type { Mode } from "../../domain/conversation/events.ts";
 import { AnimaError } from "../../domain/errors.ts";
 import type { Effort } from "../../domain/model/types.ts";
+import type { WorkspaceRef } from "../api/composing.ts";
+import type { HabitatConnection } from "../api/connection.ts";
 import * as api from "../api/operations.ts";
 import type { Client } from "./connect.ts";
 import type { SshFlags } from "./ssh.ts";
@@ -51,20 +53,22 @@ async function resume(client: Client, id: string, flags: SshFlags = {}): Promise
   return conversation;
 }
 
+export async function latestIn(habitat: HabitatConnection, { outpostInstanceId, workspaceRoot }: WorkspaceRef) {
+  const { conversations } = await habitat.request(api.CONVERSATIONS, {});
+  return conversations.find((c) => c.outpostInstanceId === outpostInstanceId && c.workspaceRoot === workspaceRoot);
+}
+
 async function latest(client: Client, flags: ConversationFlags): Promise<api.ConversationSummary> {
-  const { outpostInstanceId, workspaceRoot } = await locate(client, flags);
-  const { conversations } = await client.habitat.request(api.CONVERSATIONS, {});
-  const found = conversations.find(
-    (c) => c.outpostInstanceId === outpostInstanceId && c.workspaceRoot === workspaceRoot,
-  );
-  if (!found) throw new AnimaError("NOT_FOUND", `There is no conversation to continue in ${workspaceRoot}.`);
+  const place = await locate(client, flags);
+  const found = await latestIn(client.habitat, place);
+  if (!found) throw new AnimaError("NOT_FOUND", `There is no conversation to continue in ${place.workspaceRoot}.`);
   return found;
 }
 
 /** The conversation that the flags name, or a new one, with the flags' settings. */
 export async function openConversation(client: Client, flags: ConversationFlags): Promise<api.ConversationSummary> {
   const { mode, model, effort } = flags;
-  const settings = { mode: mode && api.apiEnum(mode), model, effort: effort && api.apiEnum(effort) };
+  const settings = api.toInput(flags);
   if (!flags.resume && !flags.continue) {
     const input = { ...(await locate(client, flags)), ...settings };
     return (await client.habitat.request(api.CREATE_CONVERSATION, { input })).createConversation;

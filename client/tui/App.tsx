@@ -1,0 +1,80 @@
+import { Box, type DOMElement, render, Text, useCursor, useStdout } from "ink";
+import { useEffect, useLayoutEffect, useRef, useSyncExternalStore } from "react";
+import { statusOf } from "../../domain/conversation/state.ts";
+import type { Controller } from "./controller.ts";
+import { inkOutput } from "./render/ink-output.ts";
+import { safe, wrap } from "./render/style.ts";
+import { Transcript } from "./Transcript.tsx";
+import { footer, requestRows, SPIN_MS } from "./view.ts";
+
+function App({ controller, onLeft }: { controller: Controller; onLeft(): void }) {
+  useSyncExternalStore(controller.subscribe, () => controller.version);
+  const { write } = useStdout();
+  const { session, chooser, leaving, changed } = controller;
+  const { state, items, loaded, hasMoreBefore } = session.snapshot;
+  const size = { columns: process.stdout.columns || 80, rows: process.stdout.rows || 24 };
+  const { rows, x, y } = footer(controller, size);
+
+  const box = useRef<DOMElement>(null);
+  const cursor = {
+    x,
+    // Read when the frame is written: only then is the transcript's height known.
+    get y() {
+      return (box.current?.yogaNode?.getComputedTop() ?? 0) + y;
+    },
+  };
+  const { setCursorPosition } = useCursor();
+  setCursorPosition(leaving ? undefined : cursor);
+
+  const asked = useRef<typeof chooser>(undefined);
+  useLayoutEffect(() => {
+    const notes = controller.printing.splice(0).map((text) => wrap(safe(text), size.columns));
+    const request = chooser && chooser !== asked.current ? requestRows(chooser, size.columns) : [];
+    asked.current = chooser;
+    for (const printed of [...notes, request]) if (printed.length > 0) write(`\n${printed.join("\n")}\n`);
+    if (leaving) onLeft();
+  });
+
+  const below = rows.length - y;
+  useLayoutEffect(() => {
+    // A window that shrinks drops the rows under the cursor, which ink counts on when it erases its frame.
+    const restoreRows = () => process.stdout.write(`${"\x1bD".repeat(below)}\x1b[${below}A`);
+    if (!leaving && below > 0) process.stdout.prependListener("resize", restoreRows);
+    return () => void process.stdout.off("resize", restoreRows);
+  }, [below, leaving]);
+
+  const working = statusOf(state) === "RUNNING";
+  useEffect(() => {
+    const timer = working ? setInterval(changed, SPIN_MS) : undefined;
+    return () => clearInterval(timer);
+  }, [working, changed]);
+
+  const earlier = hasMoreBefore ? " (latest part; /export has it all)" : "";
+  const title = session.start.id && `${state.title ?? "Untitled"}${earlier}`;
+  const room = leaving || chooser?.prompt.call ? 0 : size.rows - rows.length - 1;
+  return (
+    <Box flexDirection="column">
+      {loaded && !state.deleted && <Transcript items={items} maxLiveRows={room} title={title} />}
+      <Box ref={box} flexDirection="column">
+        {(leaving ? [] : rows).map((row, index) => (
+          // biome-ignore lint/suspicious/noArrayIndexKey: a row is its place
+          <Text key={index} wrap="truncate-end">
+            {row || " "}
+          </Text>
+        ))}
+      </Box>
+    </Box>
+  );
+}
+
+/** Draws until the controller leaves, and then leaves only the scrollback behind. */
+export async function show(controller: Controller): Promise<void> {
+  const onLeft = () => setImmediate(() => app.unmount());
+  const app = render(<App controller={controller} onLeft={onLeft} />, {
+    stdout: inkOutput(),
+    exitOnCtrlC: false,
+    maxFps: 60,
+  });
+  process.stdout.on("resize", controller.changed);
+  await app.waitUntilExit().finally(() => process.stdout.off("resize", controller.changed));
+}

@@ -1,0 +1,92 @@
+import { messageOf } from "../../domain/errors.ts";
+import { plainText } from "../../domain/text.ts";
+import type { Client } from "../cli/connect.ts";
+import { type ConversationFlags, locate, openConversation } from "../cli/open-conversation.ts";
+import { Controller } from "./controller.ts";
+import { Editor } from "./editor/editor.ts";
+import { History } from "./editor/history.ts";
+import { readKeys } from "./editor/keys.ts";
+import type { Start } from "./session.ts";
+
+const say = (text: string) => process.stdout.write(`${plainText(text)}\n`);
+
+/** Where CI is set, ink draws nothing until it exits, even on a terminal. It looks once, as it loads. */
+async function loadApp() {
+  const held = ["CI", "CONTINUOUS_INTEGRATION"].filter((name) => name in process.env);
+  const values = Object.fromEntries(held.map((name) => [name, process.env[name]]));
+  for (const name of held) delete process.env[name];
+  return import("./App.tsx").finally(() => Object.assign(process.env, values));
+}
+
+/** Finds what the flags name. Any SSH tunnel that it needs lasts until `release`. */
+async function enter(base: Client, flags: ConversationFlags) {
+  const scope = new AbortController();
+  const release = () => scope.abort();
+  base.closing.addEventListener("abort", release, { signal: scope.signal });
+  const client = { ...base, closing: scope.signal };
+  const { mode = "ask", model = null, effort = null } = flags;
+  const choices = { mode, model, effort };
+  try {
+    const start: Start =
+      flags.resume || flags.continue
+        ? { choices, id: (await openConversation(client, flags)).id }
+        : { choices, place: await locate(client, flags) };
+    return { client, start, release };
+  } catch (error) {
+    release();
+    throw error;
+  }
+}
+
+/** One conversation after another. Between two the terminal is plain, so that SSH can ask its questions. */
+export async function runTui(base: Client, flags: ConversationFlags, pick: boolean): Promise<void> {
+  const { show } = await loadApp();
+  let here = await enter(base, flags);
+  const editor = new Editor();
+  const history = new History(base.home);
+  for (let first = true; ; first = false) {
+    const controller = new Controller(base.habitat, here.start, editor, history);
+    const { session } = controller;
+    const quit = () => controller.leave({ type: "quit" });
+    const hangUp = () => void session.close().finally(() => process.exit(129));
+    const listeners = [
+      [process, "SIGINT", quit],
+      [process, "SIGTERM", quit],
+      [process, "SIGHUP", hangUp],
+      [process.stdin, "end", hangUp],
+      [process.stdin, "error", hangUp],
+    ] as [NodeJS.EventEmitter, string, () => void][];
+    for (const [emitter, event, listener] of listeners) emitter.on(event, listener);
+    here.client.sshVoice = { note: controller.print };
+    if (!here.start.id) say(`\nNew conversation in ${here.start.place?.workspaceRoot ?? "no workspace"}`);
+    session.begin();
+    if (first && pick) controller.pick("");
+    const releaseKeys = readKeys(controller.press);
+    await show(controller).finally(releaseKeys);
+    for (const [emitter, event, listener] of listeners) emitter.off(event, listener);
+
+    const id = await session.close();
+    for (const { text } of session.outbox) say(`Not sent, but kept in the history: ${text.slice(0, 60)}`);
+    const { leaving } = controller;
+    const { state } = session.snapshot;
+    if (!leaving || leaving.type === "quit") {
+      if (editor.text) history.add(editor.text);
+      if (id) say(`\n${state.turn ? "The turn is still running. " : ""}To resume:\nanima-client coding --resume ${id}`);
+      return;
+    }
+    const { place } = session;
+    const choices = state.deleted ? here.start.choices : { mode: state.mode, model: state.model, effort: state.effort };
+    if (leaving.type !== "open") {
+      here.start = { place, choices };
+      continue;
+    }
+    try {
+      const next = await enter(base, { ...(first && pick && flags), ssh: undefined, resume: leaving.conversationId });
+      here.release();
+      here = next;
+    } catch (error) {
+      say(messageOf(error));
+      here.start = { id, place, choices };
+    }
+  }
+}
