@@ -1,4 +1,4 @@
-import type { SshAddress, SshStatus } from "../../domain/outpost/ssh.ts";
+import { type SshAddress, type SshStatus, sshTokenName } from "../../domain/outpost/ssh.ts";
 import { newId } from "../ids.ts";
 import type { Services } from "../services.ts";
 import { rememberRoute } from "./routes.ts";
@@ -15,7 +15,7 @@ export interface Dialling {
 }
 
 async function giveToken({ tokens, links }: Connector, { viaInstanceId, address }: Dialling, questionId: string) {
-  const name = `ssh ${address.destination.replace(/[^\w.@-]/g, "_").slice(0, 48)} ${newId().slice(0, 6)}`;
+  const name = sshTokenName(address.destination, newId());
   const answer = await tokens.create("outpost", name);
   let taken = false;
   try {

@@ -40,3 +40,7 @@ export interface SshRequests {
   sshAnswer: { params: { questionId: string; answer: string | null }; reply: boolean };
   sshRenew: { params: { instanceIds: string[] }; reply: null };
 }
+
+/** For the `outpost` token that a host is given. `id` is random. */
+export const sshTokenName = (destination: string, id: string): string =>
+  `ssh ${destination.replace(/[^\w.@-]/g, "_").slice(0, 48)} ${id.slice(0, 6)}`;
