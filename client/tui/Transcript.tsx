@@ -1,5 +1,5 @@
 import { Box, Text, useStdout } from "ink";
-import { memo, useCallback, useLayoutEffect, useState, useSyncExternalStore } from "react";
+import { memo, useCallback, useLayoutEffect, useMemo, useState, useSyncExternalStore } from "react";
 import type { Item } from "../../domain/transcript/items.ts";
 import { loadHighlighter, needsHighlighter } from "./render/code.ts";
 import { Printer } from "./render/printer.ts";
@@ -34,26 +34,32 @@ export const Transcript = memo(({ items, maxLiveRows, title }: Props) => {
   const { write } = useStdout();
   const width = useColumns();
   const [printer] = useState(() => new Printer(title));
-  const [live, setLive] = useState<string[]>([]);
-  const [colours, setColours] = useState<"unasked" | "loading" | "settled">("unasked");
+  const [finished] = useState<string[][]>([]);
+  const [highlighterTried, setHighlighterTried] = useState(false);
+  // What is printed cannot be coloured later, so the first code block waits for the highlighter.
+  const waiting = !highlighterTried && printer.unprinted(items).some(({ text }) => needsHighlighter(text));
   const most = Math.max(0, Math.min(maxLiveRows, MOST_LIVE_ROWS));
 
+  // Taken while rendering, so that a row leaves the live area in the very frame that prints it.
+  const live = useMemo(() => {
+    if (waiting) return [];
+    finished.push(printer.take(items, width));
+    return printer.live(items, width, most);
+  }, [printer, finished, items, width, most, waiting]);
+
   useLayoutEffect(() => {
-    if (colours === "loading") return;
-    // What is printed cannot be coloured later, so the first code block waits for the highlighter.
-    if (colours === "unasked" && printer.unprinted(items).some(({ text }) => needsHighlighter(text))) {
-      const settle = () => setColours("settled");
-      loadHighlighter().then(settle, settle);
-      return setColours("loading");
-    }
-    const rows = printer.take(items, width);
+    const rows = finished.splice(0).flat();
     if (rows.length > 0) write(`${rows.join("\n")}\n`);
-    setLive(printer.live(items, width, most));
-  }, [printer, items, width, most, colours, write]);
+  });
+
+  useLayoutEffect(() => {
+    const settle = () => setHighlighterTried(true);
+    if (waiting) loadHighlighter().then(settle, settle);
+  }, [waiting]);
 
   return (
     <Box flexDirection="column" flexShrink={0}>
-      {live.slice(0, most).map((row, index) => (
+      {live.map((row, index) => (
         // biome-ignore lint/suspicious/noArrayIndexKey: a row is its place
         <Text key={index} wrap="truncate-end">
           {row || " "}

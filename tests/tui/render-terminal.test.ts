@@ -27,8 +27,16 @@ async function watching() {
   return { conversation, terminal };
 }
 
+async function resize(terminal) {
+  const before = terminal.raw().length;
+  terminal.resize(60, 20);
+  await terminal.waitFor(() => terminal.raw().length > before);
+}
+
 async function expectOnce(terminal, count) {
   await terminal.waitFor(/The end\.\n.* out/);
+  // A frame follows the last printed row.
+  await terminal.waitFor(() => !/w\d+x|The end/.test(terminal.scrollback().split(/The end\.\n.* out/)[1] ?? "The end"));
   expect(
     terminal
       .scrollback()
@@ -44,20 +52,21 @@ describe("the transcript in a real terminal", () => {
     const { hold, open } = gate();
     await conversation.send([{ text, chunks: 100, delayMs: 5, hold, ...call("file_list") }, { text: "The end." }]);
     await terminal.waitFor(`w${count - 1}x`);
-    const before = terminal.raw().length;
-    terminal.resize(60, 20);
-    await terminal.waitFor(() => terminal.raw().length > before);
+    await resize(terminal);
     open();
     await expectOnce(terminal, count);
   });
 
-  it.each(LONG)("U4 replays %s into 24 rows, resized on the way", async (_, count, text) => {
+  it.each(LONG)("U4 replays %s into 24 rows, resized in a pause", async (_, count, text) => {
     const conversation = await stack.converse(workspace);
     await conversation.turn([{ text: "Earlier answer" }]);
     await conversation.turn([{ text: `${text}\n\nThe end.`, chunks: 100, delayMs: 10 }]);
     const terminal = openTerminal(stack, ["replay", conversation.id]);
     await terminal.waitFor(`w${count / 4}x`);
-    terminal.resize(60, 20);
+    terminal.type(" ");
+    await terminal.waitFor(/paused|ended/);
+    await resize(terminal);
+    terminal.type("G");
     await expectOnce(terminal, count);
   });
 

@@ -25,6 +25,8 @@ export function inkOutput(stdout: NodeJS.WriteStream = process.stdout): NodeJS.W
     const above = frame.split("\n").slice(0, -1 - rowsBelowCursor);
     const added = above.reduce((sum, row) => sum + Math.max(0, Math.ceil(stringWidth(row) / stdout.columns) - 1), 0);
     if (added > 0) stdout.write(`\x1b[${added}A\x1b[J`);
+    // A shorter window drops the rows below the cursor, and ink counts on moving down through them.
+    if (rowsBelowCursor > 0) stdout.write(`${"\x1bD".repeat(rowsBelowCursor)}\x1b[${rowsBelowCursor}A`);
   });
   return new Proxy(stdout, {
     get(target, key) {

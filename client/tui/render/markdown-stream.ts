@@ -4,9 +4,9 @@ import { codeRows } from "./code.ts";
 import { blockRows, columnWidths, inline, languageOf, tableRows } from "./markdown.ts";
 import { safe, wrap } from "./style.ts";
 
-/** An open paragraph longer than this is printed in parts. */
-const LONG_PARAGRAPH = 400;
-/** So is any other open block longer than this, which bounds the work of a frame. */
+/** An open paragraph of more rows than this is printed in parts. */
+const PARAGRAPH_ROWS = 2;
+/** So is any other open block of more characters than this, which bounds the work of a frame. */
 const LONG_BLOCK = 2000;
 const CODE_CONTEXT_LINES = 30;
 
@@ -127,7 +127,8 @@ export class MarkdownStream {
       this.#print(tokens, lines.length, width);
       return true;
     }
-    if (text.length > LONG_PARAGRAPH) this.#takePart(open, lines, width);
+    const tall = text.length > PARAGRAPH_ROWS * width || lines.split("\n").length > PARAGRAPH_ROWS + 1;
+    if (tall) this.#takePart(open, lines, width);
     return false;
   }
 
