@@ -56,7 +56,10 @@ async function connect(client: Client, target: SshTarget, remember: boolean, onE
   });
   void ended.then((error) => {
     onEnd();
-    if (error) voiceOf(client).note(`The tunnel to ${target.destination} cannot come back. ${error.message}`);
+    if (error)
+      voiceOf(client).note(
+        `The tunnel to ${target.destination} cannot come back. ${error.message}\nResume the conversation to connect again.`,
+      );
   });
   const viaInstanceId = knownInstanceId(home, habitatId);
   if (remember && instanceId !== viaInstanceId) {

@@ -105,11 +105,10 @@ async function keepUp(first: Attachment, options: RemoteOptions, clientId: strin
   let current: Attachment | undefined = first;
   for (let delayMs = FIRST_DELAY_MS; ; delayMs = Math.min(delayMs * 2, MAX_DELAY_MS)) {
     if (current) {
-      const since = Date.now();
       await current.over;
       if (!current.tunnelled && !signal.aborted) await once(signal, "abort");
       if (signal.aborted) return undefined;
-      if (Date.now() - since > FIRST_DELAY_MS) delayMs = FIRST_DELAY_MS;
+      delayMs = FIRST_DELAY_MS;
       onProgress(`Lost the connection to ${target.destination}. Reconnecting`);
       current = undefined;
     }

@@ -6,6 +6,7 @@ const SUITES = {
   steps: () => import("./steps.ts"),
   sizes: () => import("./sizes.ts"),
   discovery: () => import("./discovery.ts"),
+  ssh: () => import("./ssh.ts"),
   workbench: () => import("./workbench.ts"),
 };
 
