@@ -7,7 +7,16 @@ import { safe, wrap } from "./render/style.ts";
 import { Transcript } from "./Transcript.tsx";
 import { footer, requestRows, SPIN_MS } from "./view.ts";
 
-function App({ controller, onLeft }: { controller: Controller; onLeft(): void }) {
+const stdout = inkOutput();
+
+interface Props {
+  controller: Controller;
+  /** Ink shows the cursor only in the first write after it was set. This says whether the next frame still has it. */
+  cursorKept: { current: boolean };
+  onLeft(): void;
+}
+
+function App({ controller, cursorKept, onLeft }: Props) {
   useSyncExternalStore(controller.subscribe, () => controller.version);
   const { write } = useStdout();
   const { session, chooser, leaving, changed } = controller;
@@ -25,6 +34,12 @@ function App({ controller, onLeft }: { controller: Controller; onLeft(): void })
   };
   const { setCursorPosition } = useCursor();
   setCursorPosition(leaving ? undefined : cursor);
+
+  const room = leaving || chooser?.prompt.call ? 0 : size.rows - rows.length - 1;
+  const drawn = useRef<unknown[]>([]);
+  const sources = [loaded && items, room, size.columns, chooser];
+  cursorKept.current = controller.printing.length === 0 && sources.every((source, at) => source === drawn.current[at]);
+  drawn.current = sources;
 
   const asked = useRef<typeof chooser>(undefined);
   useLayoutEffect(() => {
@@ -51,7 +66,6 @@ function App({ controller, onLeft }: { controller: Controller; onLeft(): void })
 
   const earlier = hasMoreBefore ? " (latest part; /export has it all)" : "";
   const title = session.start.id && `${state.title ?? "Untitled"}${earlier}`;
-  const room = leaving || chooser?.prompt.call ? 0 : size.rows - rows.length - 1;
   return (
     <Box flexDirection="column">
       {loaded && !state.deleted && <Transcript items={items} maxLiveRows={room} title={title} />}
@@ -70,8 +84,13 @@ function App({ controller, onLeft }: { controller: Controller; onLeft(): void })
 /** Draws until the controller leaves, and then leaves only the scrollback behind. */
 export async function show(controller: Controller): Promise<void> {
   const onLeft = () => setImmediate(() => app.unmount());
-  const app = render(<App controller={controller} onLeft={onLeft} />, {
-    stdout: inkOutput(),
+  const cursorKept = { current: false };
+  const app = render(<App {...{ controller, cursorKept, onLeft }} />, {
+    stdout,
+    onRender() {
+      if (!cursorKept.current) controller.changed();
+      cursorKept.current = false;
+    },
     exitOnCtrlC: false,
     maxFps: 60,
   });

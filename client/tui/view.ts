@@ -138,7 +138,8 @@ export function footer(controller: Controller, size: Size): { rows: string[]; x:
       : [...(chooser ? choiceRows(chooser, width, most) : []), statusRow(session, width)];
   const problem = session.problem ? wrap(red(safe(session.problem.slice(0, 1000))), width).slice(0, most) : [];
   const tray = trayRows(session, width, chooser ? 0 : most - 1);
-  const above = ["", ...tray, ...activityRows(session, width), ...problem];
+  const news = [...tray, ...activityRows(session, width), ...problem];
+  const above = news.length > 0 ? ["", ...news, ""] : [""];
   const rows = [...above, ...field.rows, ...list];
   const y = above.length + field.y;
   const top = Math.min(y, Math.max(0, rows.length - size.rows + 1));

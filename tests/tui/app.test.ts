@@ -52,6 +52,28 @@ it("U3: exits when the terminal hangs up", async () => {
   expect(await terminal.exited).toBe(129);
 });
 
+it("U3: exits when the terminal closes", async () => {
+  const terminal = await open([]);
+  terminal.pty.destroy();
+  expect([0, 129]).toContain(await terminal.exited);
+});
+
+it("marks a rewind from another client, and goes on with /fork, /new and /quit", async () => {
+  const { terminal, conversation, workspace } = await resumed();
+  await conversation.turn([{ text: "Kept." }]);
+  const { events } = await conversation.turn([{ text: "Dropped." }]);
+  await terminal.waitFor("Dropped.");
+  await conversation.mutate("rewindConversation", `pos: ${events[0].pos} conversation: true files: false`);
+  await terminal.waitFor('Rewound to after "Kept."');
+  terminal.type(`/fork${enter}`);
+  await terminal.waitFor(/Rewound.*── .*Kept\..*scripted ·/s);
+  terminal.type(`/new${enter}`);
+  await terminal.waitFor(/New conversation.*scripted ·/s);
+  terminal.type(`/quit${enter}`);
+  expect(await terminal.exited).toBe(0);
+  expect(await conversationsIn(workspace)).toHaveLength(2);
+});
+
 it("U2: keeps 300 pasted lines as one draft, which the next run's history has", async () => {
   const workspace = stack.folder({});
   const terminal = await open([], { cwd: workspace.root });
@@ -80,6 +102,7 @@ it("U5: deletes by grapheme and puts the cursor on the right cell", async () => 
   await conversation.event("TurnEnded");
   expect(await said(conversation)).toEqual(["你好世a界"]);
   await terminal.waitFor("No script selected.");
+  await terminal.waitFor(/ out, /);
   await cursorAt(2, "┃ Ask anything. @ for files, / for commands");
 });
 
@@ -94,7 +117,8 @@ it("U4: joins in mid-turn, survives a resize, and prints what the API has, once"
   terminal.resize(50, 16);
   release();
   await terminal.waitFor(/ out, /);
-  await terminal.waitFor(() => !terminal.screen().includes("Working"));
+  terminal.type("next");
+  await onScreen(terminal, "┃ next");
   const [asked, , answer] = (await conversation.items()).filter(({ text }) => text);
   expect(terminal.scrollback().match(/row \d+\./g)).toEqual(answer.text.match(/row \d+\./g));
   for (const once of [asked.text, "a.txt", "┃"]) expect(count(terminal.scrollback(), once)).toBe(1);
