@@ -1,3 +1,5 @@
+import { closeSync } from "node:fs";
+import { isatty } from "node:tty";
 import { messageOf } from "../../domain/errors.ts";
 import { plainText } from "../../domain/text.ts";
 import type { Client } from "../cli/connect.ts";
@@ -16,6 +18,11 @@ async function loadApp() {
   const values = Object.fromEntries(held.map((name) => [name, process.env[name]]));
   for (const name of held) delete process.env[name];
   return import("./App.tsx").finally(() => Object.assign(process.env, values));
+}
+
+/** Node aborts as it exits if it cannot reset a terminal, so it must not try on one that has closed. */
+function dropClosedTerminal(): void {
+  for (const fd of [0, 1, 2]) if (!isatty(fd)) closeSync(fd);
 }
 
 /** Finds what the flags name. Any SSH tunnel that it needs lasts until `release`. */
@@ -40,6 +47,7 @@ async function enter(base: Client, flags: ConversationFlags) {
 
 /** One conversation after another. Between two the terminal is plain, so that SSH can ask its questions. */
 export async function runTui(base: Client, flags: ConversationFlags, pick: boolean): Promise<void> {
+  process.once("exit", dropClosedTerminal);
   const { show } = await loadApp();
   let here = await enter(base, flags);
   const editor = new Editor();
