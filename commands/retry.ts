@@ -1,4 +1,4 @@
-import { NOT_FOUND, TURN_RUNNING } from "../domain/conversation/decide.ts";
+import { DELEGATED, NOT_FOUND, TURN_RUNNING } from "../domain/conversation/decide.ts";
 import type { RecordedEvent } from "../domain/conversation/events.ts";
 import { exists } from "../domain/conversation/state.ts";
 import { AnimaError } from "../domain/errors.ts";
@@ -30,6 +30,7 @@ export const retryTurn = (services: Services, actor: string, id: string): Promis
   services.conversations.use(id, async (conversation) => {
     const { history, state } = conversation;
     if (!exists(state)) conversation.decide(actor, NOT_FOUND);
+    if (state.parent) conversation.decide(actor, DELEGATED);
     if (state.turn) conversation.decide(actor, TURN_RUNNING);
     const last = history.lastUserMessage;
     if (!last) throw new AnimaError("CONFLICT", "There is no message to retry.");

@@ -7,6 +7,7 @@ import { askAside } from "./aside.ts";
 import { ModelError } from "./model/port.ts";
 import { BYTES_PER_TOKEN, messageTokens, promptTokens, sum, tokensIn } from "./model/tokens.ts";
 import { withRetries } from "./model-errors.ts";
+import { assertWithinCap } from "./spending.ts";
 
 export const MAX_COMPACTIONS = 3;
 
@@ -108,6 +109,7 @@ async function summarise(
 
 /** Replaces the older messages by a summary, in requests only: the log and the transcript keep them. */
 export async function compact(services: Services, conversation: Conversation, signal: AbortSignal): Promise<void> {
+  await assertWithinCap(services, conversation);
   const { history, state } = conversation;
   const messages = [...history.settled];
   if (messages.length === 0) throw new ModelError("fatal", "There is nothing to compact yet.");

@@ -10,6 +10,7 @@ import { isNearlyFull, MAX_COMPACTIONS } from "./compaction.ts";
 import { ModelError } from "./model/port.ts";
 import { withRetries } from "./model-errors.ts";
 import { systemPrompt } from "./prompt.ts";
+import { assertWithinCap } from "./spending.ts";
 import { offeredTools, specOf } from "./tools.ts";
 
 /** The history changed between building a request and recording it, so the record would not rebuild it. */
@@ -64,6 +65,7 @@ async function attempt(services: Services, conversation: Conversation, signal: A
 export async function takeStep(services: Services, conversation: Conversation, signal: AbortSignal): Promise<void> {
   const abandon = (reason: string, retryInMs: number) =>
     conversation.record(AGENT, { type: "ModelAbandoned", data: { reason: clip(reason, 2000), retryInMs } });
+  await assertWithinCap(services, conversation);
   await refreshMcpTools(services, conversation, signal);
   signal.throwIfAborted();
   try {

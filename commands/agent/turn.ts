@@ -2,11 +2,9 @@ import { setMaxListeners } from "node:events";
 import { endTurn } from "../../domain/conversation/decide-turn.ts";
 import type { TurnOutcome } from "../../domain/conversation/events.ts";
 import { PAUSE_AFTER_REPEATS, repeats, WARN_AFTER_REPEATS } from "../../domain/conversation/loops.ts";
-import type { ConversationState } from "../../domain/conversation/state.ts";
 import { AnimaError, messageOf } from "../../domain/errors.ts";
 import { AGENT } from "../../domain/event.ts";
 import { clip } from "../../domain/text.ts";
-import { formatCost } from "../../domain/transcript/plain-text.ts";
 import type { Conversation } from "../conversation.ts";
 import { newId } from "../ids.ts";
 import { refreshKnowledge } from "../project/sync.ts";
@@ -54,7 +52,6 @@ export async function runTurn(services: Services, conversation: Conversation, st
         } else if (turn.calls.length > 0) await runNextCalls(services, conversation, signal);
         else if (turn.compaction) await compact(services, conversation, signal);
         else if (!turn.owesAnswer) end("completed");
-        else if (overspent(conversation.state)) end("failed", overspent(conversation.state));
         else if (isStuck(conversation)) end("failed", LOOP_PAUSE);
         else if (turn.steps >= (conversation.knowledge.delegation?.maxSteps ?? Infinity)) end("failed", OUT_OF_STEPS);
         else if (refreshed) await takeStep(services, conversation, signal);
@@ -65,6 +62,8 @@ export async function runTurn(services: Services, conversation: Conversation, st
       } catch (error) {
         if (signal.aborted) continue;
         if (!(error instanceof ModelError || error instanceof AnimaError)) services.report(error, "running a turn");
+        // Calls that run beside the one that failed must start nothing more.
+        abort();
         await stopSubagents(services, conversation);
         end("failed", clip(messageOf(error), 4000));
       }
@@ -74,14 +73,6 @@ export async function runTurn(services: Services, conversation: Conversation, st
     stopping.removeEventListener("abort", abort);
     abort();
   }
-}
-
-function overspent({ spendingCap, usage: { cost } }: ConversationState): string | undefined {
-  if (!spendingCap || (cost !== null && cost < spendingCap)) return undefined;
-  const cap = `spending cap of ${formatCost(spendingCap)}`;
-  return cost === null
-    ? `The cost of this conversation is unknown, so its ${cap} cannot be kept. Remove the cap, or set the model's price and fork.`
-    : `This conversation has cost ${formatCost(cost)}, which reaches its ${cap}. Raise or remove the cap to go on.`;
 }
 
 function isStuck(conversation: Conversation): boolean {

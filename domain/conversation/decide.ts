@@ -23,12 +23,24 @@ type Outcome = Decision<ConversationEvent>;
 export const NOT_FOUND = reject("NOT_FOUND", "There is no such conversation.");
 export const TURN_RUNNING = reject("CONFLICT", "A turn is running. Stop it, or wait for it to end.");
 
+export const DELEGATED = reject(
+  "CONFLICT",
+  "A subagent works only for its parent, with the parent's settings. Go on in the parent, or fork this conversation.",
+);
+
 export const oneLineTitle = (text: string): string => clip(text.trim().replace(/\s+/g, " "), 120);
 
 const completed = (callId: string, ok: boolean, output: string): ConversationEvent => ({
   type: "ToolCallCompleted",
   data: { callId, ok, output: clip(output, LIMITS.toolOutputBytes) },
 });
+
+/** Settings of its own, or a turn that its parent does not wait for, would be outside the parent's rights and cost. */
+function escapesParent({ parent, turn }: ConversationState, command: Command): boolean {
+  if (!parent) return false;
+  if (command.type === "SendMessage") return !turn && command.message.requestId !== parent.callId;
+  return command.type === "ChangeSettings" || (!turn && (command.type === "ResumeTurn" || command.type === "Compact"));
+}
 
 export function decide(state: ConversationState, command: Command): Outcome {
   if (command.type === "Create") {
@@ -37,6 +49,7 @@ export function decide(state: ConversationState, command: Command): Outcome {
     return accept({ type: "ConversationCreated", data });
   }
   if (!exists(state)) return NOT_FOUND;
+  if (escapesParent(state, command)) return DELEGATED;
   switch (command.type) {
     case "SendMessage":
       return sendMessage(state, command);

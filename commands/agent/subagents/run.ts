@@ -13,10 +13,9 @@ export const MAX_SUBAGENTS_AT_ONCE = 4;
 const DEFAULT_MAX_STEPS = 100;
 
 function begin(parent: Conversation, child: Conversation, callId: string, delegation: Delegation, goal: string): void {
-  const { outpostInstanceId, workspace, mode, model, effort, spendingCap, usage, turn } = parent.state;
-  const settings = { mode, model, effort, spendingCap: spendingCap && Math.max(spendingCap - (usage.cost ?? 0), 1e-6) };
+  const { outpostInstanceId, workspace, mode, model, effort, turn } = parent.state;
   const place = { outpostInstanceId, workspace, parent: { id: parent.id, callId } };
-  child.execute(AGENT, { type: "Create", platform: "subagent", ...place, ...settings });
+  child.execute(AGENT, { type: "Create", platform: "subagent", ...place, mode, model, effort });
   child.record(AGENT, { type: "Delegated", data: delegation });
   child.execute(AGENT, { type: "SetTitle", title: `${delegation.name}: ${goal}` });
   child.execute(AGENT, {
@@ -32,7 +31,7 @@ function mirror(parent: Conversation, child: Conversation, callId: string): void
   const call = openCall(parent.state, callId);
   if (!call || parent.broken || child.broken || !exists(child.state)) return;
   if (child.state.mode !== parent.state.mode) {
-    child.execute(AGENT, { type: "ChangeSettings", settings: { mode: parent.state.mode } });
+    child.record(AGENT, { type: "SettingsChanged", data: { mode: parent.state.mode } });
     return;
   }
   const waiting = child.state.turn?.calls.find(({ approval }) => approval);
@@ -67,6 +66,7 @@ export async function runSubagent(
       const { name, tools, deniedTools, maxSteps = DEFAULT_MAX_STEPS } = agent;
       const { content: prompt } = await bodyOf(services, parent, "agent", agent);
       await parent.durable();
+      if (signal.aborted) return;
       begin(parent, child, callId, { name, prompt, tools, deniedTools, maxSteps }, goal);
       // A client that hears of the child must find it.
       await child.durable();
