@@ -12,7 +12,9 @@ async function erase(services: Services, actor: string, id: string): Promise<str
   if (conversation.state.turn) throw new AnimaError("CONFLICT", "The conversation keeps starting new turns.");
   // First, since after a crash nothing else would lead to them.
   for (const { conversationId } of conversation.knowledge.subagents.values()) {
-    await eraseEverywhere(services, actor, conversationId);
+    // An imported file can name any conversation as its subagent.
+    const isOwn = await services.conversations.use(conversationId, ({ state }) => state.parent?.id === id);
+    if (isOwn) await eraseEverywhere(services, actor, conversationId);
   }
   const head = await services.log.head(conversation.stream);
   const data = { previousHash: head.hash };

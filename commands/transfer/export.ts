@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { blobsOf } from "../../domain/conversation/blobs.ts";
-import type { ConversationEvent } from "../../domain/conversation/events.ts";
+import type { ConversationEvent, RecordedEvent } from "../../domain/conversation/events.ts";
+import { Knowledge } from "../../domain/conversation/knowledge.ts";
 import { evolve, NO_CONVERSATION } from "../../domain/conversation/state.ts";
 import { AnimaError } from "../../domain/errors.ts";
 import { streamName } from "../../domain/event.ts";
@@ -31,6 +32,21 @@ function assertSound(fault: string | undefined): void {
   if (fault) throw new AnimaError("STORAGE_ERROR", `${fault} Only the Markdown form can be exported.`);
 }
 
+/** The conversation's events, then those of each subagent of its own that has not been deleted. */
+async function* withSubagents(log: EventLog, id: string, batches: Batches): Batches {
+  const knowledge = new Knowledge();
+  for await (const events of batches) {
+    for (const event of events) knowledge.apply(event);
+    yield events;
+  }
+  for (const { conversationId } of knowledge.subagents.values()) {
+    const [first] = (await log.readAt(streamName("conversation", conversationId), [1])) as RecordedEvent[];
+    if (first?.type === "ConversationCreated" && first.data.parent?.id === id) {
+      yield* await readConversation(log, conversationId);
+    }
+  }
+}
+
 async function* jsonLines(blobs: BlobStore, id: string, batches: Batches): AsyncGenerator<string> {
   const digest = createHash("sha256");
   const line = (value: object) => {
@@ -40,11 +56,11 @@ async function* jsonLines(blobs: BlobStore, id: string, batches: Batches): Async
   };
   yield line({ format: FORMAT, version: FORMAT_VERSION, id });
   const written = new Set<string>();
-  let head = EMPTY_HEAD;
+  const heads = new Map<string, StoredEvent>();
   for await (const events of batches) {
     for (const event of events) {
-      assertSound(chainFault(head, event));
-      head = event;
+      assertSound(chainFault(heads.get(event.stream) ?? EMPTY_HEAD, event));
+      heads.set(event.stream, event);
       for (const blob of blobsOf(event)) {
         if (written.has(blob)) continue;
         const bytes = await blobs.get(blob);
@@ -73,5 +89,5 @@ async function markdown(id: string, batches: Batches): Promise<string> {
 export async function* exportConversation({ log, blobs }: Stores, id: string, format: ExportFormat) {
   const batches = await readConversation(log, id);
   if (format === "markdown") yield markdown(id, batches);
-  else yield* jsonLines(blobs, id, batches);
+  else yield* jsonLines(blobs, id, withSubagents(log, id, batches));
 }

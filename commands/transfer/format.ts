@@ -1,6 +1,7 @@
 import { z } from "zod";
 
 // An export is JSON Lines: a header, then the events with each blob before the first that refers to it, then a trailer.
+// The events of each subagent follow those of the conversation.
 
 export const FORMAT = "anima-conversation";
 export const FORMAT_VERSION = 1;
