@@ -58,8 +58,13 @@ export class Outpost {
       const root = workspaceRoot(params.root, this.#home, this.#roots);
       return { root, isGitRepository: repositoryTop(root) !== undefined, shell: this.#terminal.shell.name };
     },
-    projectContext: async (params) =>
-      this.#projects.context(workspaceRoot(params.workspaceRoot, this.#home, this.#roots), params.known),
+    projectContext: async (params) => {
+      const root = workspaceRoot(params.workspaceRoot, this.#home, this.#roots);
+      const context = await this.#projects.context(root, params.known);
+      // A conversation that knows of no server never asks about them.
+      if (context) await this.#mcpHosts.get(root)?.prune();
+      return context;
+    },
     projectAsset: async (params) =>
       this.#projects.asset(workspaceRoot(params.workspaceRoot, this.#home, this.#roots), params.kind, params.name),
     stageBytes: async (params) => (await import("./files/revert.ts")).stageBytes(params),

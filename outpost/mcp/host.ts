@@ -111,6 +111,16 @@ export class McpHost {
     return failure(`Not run: the MCP server "${target.server}" has changed or cannot start. See project_mcp_status.`);
   }
 
+  /** Ends the servers that are no longer defined as they were when they started. */
+  prune(): Promise<void> {
+    return this.#change((configured) => {
+      for (const [server, { info }] of this.#running) {
+        if (!configured.some((each) => covers({ server, definitionHash: info.definitionHash }, each)))
+          this.#stop(server);
+      }
+    });
+  }
+
   /** Ends the server, and forgets its inputs. */
   async forget(name: string): Promise<void> {
     await this.#change(() => {

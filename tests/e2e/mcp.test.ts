@@ -189,6 +189,15 @@ it("M5: goes on chatting while a server hangs at its start", async () => {
   expect(alive()).toEqual([]);
 });
 
+it("ends a server that was removed from the config, at the next conversation", async () => {
+  const { folder, trust, alive } = await project({ s: local() });
+  await trust("s");
+  expect(alive()).toHaveLength(2);
+  folder.write(".mcp.json", config({}));
+  await stack.converse(folder);
+  await expect.poll(alive, { timeout: 10_000 }).toEqual([]);
+});
+
 it("M5: fails the call of a server that dies, and restarts it three times", async () => {
   const { chat, trust, servers, starts } = await project({ s: local({ env: { KEY: "${SERVICE_KEY}" } }) });
   await trust("s");
