@@ -2,6 +2,7 @@ import { resolve } from "node:path";
 import { knownInstanceId } from "../../deploy/home/probe-files.ts";
 import type { Ask, SshTarget } from "../../deploy/ssh/transport.ts";
 import { AnimaError } from "../../domain/errors.ts";
+import { sshTokenName } from "../../domain/outpost/ssh.ts";
 import { plainText } from "../../domain/text.ts";
 import { type ConversationSummary, HABITAT, OUTPOSTS } from "../api/operations.ts";
 import { CREATE_TOKEN } from "../api/settings.ts";
@@ -32,10 +33,6 @@ const voiceOf = (client: Client): SshVoice => client.sshVoice ?? plainTerminal;
 /** For each client, the connections that it holds, by target. */
 const held = new WeakMap<Client, Map<string, Promise<string>>>();
 
-/** A token's name tells its remote, and stays unique when that remote is set up again. */
-const tokenName = (destination: string): string =>
-  `ssh ${destination.replace(/[^\w.@-]/g, "_").slice(0, 50)} ${crypto.randomUUID().slice(0, 6)}`;
-
 async function connect(client: Client, target: SshTarget, remember: boolean, onEnd: () => void): Promise<string> {
   const { habitat, home } = client;
   const [{ connectRemote }, about] = await Promise.all([
@@ -49,7 +46,12 @@ async function connect(client: Client, target: SshTarget, remember: boolean, onE
     habitatId,
     habitatUrl: client.connection.habitatUrl,
     createToken: async () =>
-      (await habitat.request(CREATE_TOKEN, { role: "outpost", name: tokenName(target.destination) })).createToken,
+      (
+        await habitat.request(CREATE_TOKEN, {
+          role: "outpost",
+          name: sshTokenName(target.destination, crypto.randomUUID()),
+        })
+      ).createToken,
     ask: voiceOf(client).ask && (async (prompt) => (await voiceOf(client).ask?.(prompt)) ?? null),
     onProgress: (text) => voiceOf(client).note(text),
     signal: client.closing,
