@@ -33,15 +33,16 @@ export function streamOutput(
   return fresh ? [{ type: "ToolOutputStreamed", data: { callId, text: fresh } }] : [];
 }
 
-function unfinished({ callId, dispatchedTo }: OpenCall): ConversationEvent {
-  const data = dispatchedTo
-    ? {
-        callId,
-        ok: false,
-        output: "Interrupted: the outcome is unknown. Check before repeating it.",
-        interrupted: true as const,
-      }
-    : { callId, ok: false, output: "Not run: the turn ended first." };
+function unfinished({ callId, dispatchedTo, delegated }: OpenCall): ConversationEvent {
+  const data =
+    dispatchedTo || delegated
+      ? {
+          callId,
+          ok: false,
+          output: "Interrupted: the outcome is unknown. Check before repeating it.",
+          interrupted: true as const,
+        }
+      : { callId, ok: false, output: "Not run: the turn ended first." };
   return { type: "ToolCallCompleted", data };
 }
 

@@ -1,5 +1,6 @@
 import type { McpToolset } from "../mcp/types.ts";
 import type { ProjectContext } from "../project/context.ts";
+import { blobsOf } from "./blobs.ts";
 import type { ConversationEventData, Delegation, RecordedEvent } from "./events.ts";
 
 /** What the agent has been told beside the messages. It is too large for the state, which clients hold too. */
@@ -17,8 +18,14 @@ export class Knowledge {
   readonly mcpToolsets = new Map<string, McpToolset>();
   readonly mcpTopics = new Set<string>();
   readonly loadedToolsets = new Set<string>();
+  /** The hashes of the blobs that the stream refers to. */
+  readonly blobs = new Set<string>();
+  /** Compacted ones too, since a rewind can bring them back. */
+  #arrivals: { id: string; pos: number }[] = [];
+  #compactions: { pos: number; keepFromPos: number }[] = [];
 
   apply(event: RecordedEvent): void {
+    for (const blob of blobsOf(event)) this.blobs.add(blob);
     switch (event.type) {
       case "Delegated":
         this.delegation = event.data;
@@ -45,15 +52,17 @@ export class Knowledge {
         this.briefing = event.data;
         break;
       case "RuleAttached":
+        this.#arrivals.push({ id: event.data.id, pos: event.pos });
         this.attachedRules.set(event.data.id, event.pos);
         break;
       case "Compacted":
-        for (const [id, pos] of this.attachedRules) {
-          if (pos < (event.data.keepFromPos ?? event.pos)) this.attachedRules.delete(id);
-        }
+        this.#compactions.push({ pos: event.pos, keepFromPos: event.data.keepFromPos ?? event.pos });
+        this.#recountRules();
         break;
       case "Rewound":
-        for (const [id, pos] of this.attachedRules) if (pos >= event.data.toPos) this.attachedRules.delete(id);
+        this.#arrivals = this.#arrivals.filter(({ pos }) => pos < event.data.toPos);
+        this.#compactions = this.#compactions.filter(({ pos }) => pos < event.data.toPos);
+        this.#recountRules();
         break;
       case "SubagentStarted":
       case "SubagentFinished":
@@ -65,8 +74,15 @@ export class Knowledge {
       case "ConversationForked":
         // The original's subagents stay its own.
         this.subagents.clear();
+        this.delegation = undefined;
         break;
       default:
     }
+  }
+
+  #recountRules(): void {
+    const from = this.#compactions.at(-1)?.keepFromPos ?? 0;
+    this.attachedRules.clear();
+    for (const { id, pos } of this.#arrivals) if (pos >= from) this.attachedRules.set(id, pos);
   }
 }

@@ -16,6 +16,8 @@ export interface OpenCall {
   approvedBy?: string;
   approved: string[];
   dispatchedTo?: string;
+  /** A subagent has begun on it. */
+  delegated?: true;
   /** UTF-16 units of live output so far. */
   streamed: number;
 }
@@ -229,6 +231,8 @@ function turnChange(turn: Turn, event: RecordedEvent): Partial<Turn> | undefined
     }
     case "ToolCallDispatched":
       return update(event.data.callId, () => ({ dispatchedTo: event.data.bootId }));
+    case "SubagentStarted":
+      return update(event.data.callId, () => ({ delegated: true }));
     case "ToolOutputStreamed":
       return update(event.data.callId, ({ streamed }) => ({ streamed: streamed + event.data.text.length }));
     case "ToolCallCompleted":
