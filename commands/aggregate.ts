@@ -1,5 +1,5 @@
 import type { Decision } from "../domain/decision.ts";
-import { AnimaError } from "../domain/errors.ts";
+import { AnimaError, hasCode } from "../domain/errors.ts";
 import type { AnyEvent, Recorded } from "../domain/event.ts";
 import { LIMITS } from "../domain/limits.ts";
 import { assertAppendSize } from "../events/hash-chain.ts";
@@ -17,9 +17,12 @@ interface Batch<E extends AnyEvent> {
  */
 export abstract class Aggregate<E extends AnyEvent> {
   broken: Error | undefined;
+  #loaded = false;
   #pos = 0;
   #head: Head = EMPTY_HEAD;
   #open: Batch<E> | undefined;
+  /** Recorded, and not in the log yet. */
+  readonly #staged: Batch<E>[] = [];
   #durable: Promise<void> = Promise.resolve();
   readonly #listeners = new Set<() => void>();
 
@@ -30,19 +33,42 @@ export abstract class Aggregate<E extends AnyEvent> {
 
   protected abstract apply(event: Recorded<E>): void;
 
+  /** Whether what another node has appended can simply be applied, with `staged` appended after it. */
+  protected canFollow(_foreign: E[], staged: E[]): boolean {
+    return staged.length === 0;
+  }
+
   get isEmpty(): boolean {
     return this.#pos === 0;
   }
 
   async load(): Promise<this> {
-    for await (const events of readStream(this.log, this.stream)) {
-      for (const event of events) {
-        this.apply(event as Recorded<AnyEvent> as Recorded<E>);
-        this.#head = event;
-      }
-    }
-    this.#pos = this.#head.pos;
+    await this.#catchUp();
+    this.#loaded = true;
     return this;
+  }
+
+  /** Applies what other nodes have appended. */
+  refresh(): Promise<void> {
+    return this.#enqueue(() => this.#catchUp());
+  }
+
+  /** Keeps doing so, until the returned function is called. */
+  follow(): () => void {
+    return this.log.watch(this.stream, (own) => own ?? this.refresh().catch(() => {}));
+  }
+
+  async #catchUp(): Promise<void> {
+    for await (const stored of readStream(this.log, this.stream, { afterPos: this.#head.pos })) {
+      const events = stored as Recorded<AnyEvent>[] as Recorded<E>[];
+      const staged = this.#staged.flatMap((batch) => batch.events);
+      if (this.#loaded && !this.canFollow(events, staged))
+        throw new AnimaError("CONFLICT", `${this.stream} was changed by another writer.`);
+      for (const event of events) this.apply(event);
+      this.#head = stored.at(-1) ?? this.#head;
+      this.#pos = this.#head.pos + staged.length;
+      this.#notify();
+    }
   }
 
   /** The events are stored together or not at all. */
@@ -103,13 +129,32 @@ export abstract class Aggregate<E extends AnyEvent> {
   #startBatch(): Batch<E> {
     const batch: Batch<E> = { events: [], bytes: 0 };
     this.#open = batch;
-    this.#durable = this.#durable.then(async () => {
+    this.#staged.push(batch);
+    void this.#enqueue(async () => {
       await new Promise(setImmediate);
       if (this.#open === batch) this.#open = undefined;
-      this.#head = (await this.log.append(this.stream, this.#head, batch.events)).at(-1) ?? this.#head;
+      await this.#append(batch);
     });
-    this.#durable.catch((error) => this.break(error));
     return batch;
+  }
+
+  async #append(batch: Batch<E>): Promise<void> {
+    const expected = this.#head;
+    try {
+      this.#head = (await this.log.append(this.stream, expected, batch.events)).at(-1) ?? expected;
+      this.#staged.shift();
+    } catch (error) {
+      if (hasCode(error, "CONFLICT")) await this.#catchUp();
+      if (this.#head === expected) throw error;
+      await this.#append(batch);
+    }
+  }
+
+  /** Reads and appends go one at a time, and none follows a failure. */
+  #enqueue(work: () => Promise<void>): Promise<void> {
+    this.#durable = this.#durable.then(work);
+    this.#durable.catch((error) => this.break(error));
+    return this.#durable;
   }
 
   #notify(): void {

@@ -17,9 +17,10 @@ async function assertModel({ models }: Services, name: string | null | undefined
   if (name) await models.resolve(name, null).catch(explainModelError("BAD_INPUT"));
 }
 
-function onlyOutpost({ links }: Services): string {
-  const [only, other] = links.online();
-  if (only && !other) return only;
+async function onlyOutpost({ views }: Services): Promise<string> {
+  await views.follower.catchUp();
+  const [only, other] = (await views.outposts.list()).filter(({ state }) => state.bootId);
+  if (only && !other) return only.id;
   if (only) throw new AnimaError("BAD_INPUT", "Several outposts are attached: name one in outpostInstanceId.");
   throw new AnimaError(
     "OUTPOST_OFFLINE",
@@ -37,7 +38,7 @@ export type Place = Pick<ConversationState, "outpostInstanceId" | "workspace">;
 /** The outpost checks the folder, and says what it really is. It becomes a known workspace. */
 export async function choosePlace(services: Services, actor: string, input: PlaceInput): Promise<Place> {
   const root = input.workspaceRoot ?? null;
-  const outpostInstanceId = input.outpostInstanceId ?? (root === null ? null : onlyOutpost(services));
+  const outpostInstanceId = input.outpostInstanceId ?? (root === null ? null : await onlyOutpost(services));
   if (outpostInstanceId === null) return { outpostInstanceId, workspace: null };
   const { hostname, os } = await services.outposts.use(outpostInstanceId, ({ isEmpty, state }) => {
     if (isEmpty) throw new AnimaError("NOT_FOUND", `There is no outpost ${outpostInstanceId}.`);

@@ -50,6 +50,13 @@ export class Conversation extends Aggregate<ConversationEvent> {
     }
   }
 
+  protected override canFollow(foreign: ConversationEvent[], staged: ConversationEvent[]): boolean {
+    const has = (...types: ConversationEvent["type"][]) => foreign.some(({ type }) => types.includes(type));
+    if (has("ConversationDeleted") || (this.state.turn?.node && has("TurnClaimed"))) return false;
+    // No fold keeps the position of a streamed piece, so a message from another node need not cost the answer.
+    return staged.every(({ type }) => type === "TextStreamed" || type === "ReasoningStreamed");
+  }
+
   protected apply(event: RecordedEvent): void {
     this.state = evolve(this.state, event);
     this.history.apply(event);

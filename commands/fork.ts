@@ -52,7 +52,7 @@ export async function forkConversation(
       ? await choosePlace(services, actor, {
           // An imported conversation names an outpost that this Habitat has never seen.
           outpostInstanceId:
-            input.outpostInstanceId ?? (services.links.get(outpostInstanceId ?? "") && outpostInstanceId),
+            input.outpostInstanceId ?? ((await services.links.find(outpostInstanceId ?? "")) && outpostInstanceId),
           workspaceRoot: input.workspaceRoot ?? state.workspace?.root,
         })
       : { outpostInstanceId, workspace: state.workspace };

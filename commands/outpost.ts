@@ -34,8 +34,8 @@ export class Outpost extends Aggregate<OutpostEvent> {
       throw new AnimaError("FORBIDDEN", `Wrong key for outpost ${this.id}.`);
   }
 
-  attach({ hostname, os, bootId }: Hello): void {
-    this.record(outpostActor(this.id), { type: "OutpostAttached", data: { hostname, os, bootId } });
+  attach({ hostname, os, bootId }: Hello, node: string | undefined): void {
+    this.record(outpostActor(this.id), { type: "OutpostAttached", data: { hostname, os, bootId, node } });
   }
 
   detach(): void {

@@ -4,18 +4,21 @@ interface Loaded {
   readonly broken: Error | undefined;
   readonly isEmpty: boolean;
   durable(): Promise<void>;
+  refresh(): Promise<void>;
+  follow(): () => void;
 }
 
 interface Entry<A> {
   loading: Promise<A>;
   aggregate?: A;
   users: number;
+  unfollow?(): void;
   expiry?: NodeJS.Timeout;
 }
 
 const IDLE_MS = 120_000;
 const MAX_IDLE = 16;
-const CONFLICT_TRIES = 4;
+const CONFLICT_TRIES = 10;
 
 /** Keeps one aggregate for each id while it is in use, and a few for a short while after. */
 export class Registry<A extends Loaded> {
@@ -23,7 +26,11 @@ export class Registry<A extends Loaded> {
   /** Oldest first. */
   readonly #idle = new Set<string>();
 
-  constructor(private readonly load: (id: string) => Promise<A>) {}
+  constructor(
+    private readonly load: (id: string) => Promise<A>,
+    /** Other nodes append too, so an aggregate is brought up to date for each use, and kept so during it. */
+    private readonly shared = false,
+  ) {}
 
   get size(): number {
     return this.#entries.size;
@@ -36,6 +43,10 @@ export class Registry<A extends Loaded> {
       try {
         const aggregate = entry.aggregate ?? (await entry.loading);
         entry.aggregate = aggregate;
+        if (this.shared) {
+          entry.unfollow ??= aggregate.follow();
+          await aggregate.refresh();
+        }
         const result = await work(aggregate);
         await aggregate.durable();
         return result;
@@ -61,7 +72,10 @@ export class Registry<A extends Loaded> {
   }
 
   #release(id: string, entry: Entry<A>): void {
-    if (--entry.users > 0 || this.#entries.get(id) !== entry) return;
+    if (--entry.users > 0) return;
+    entry.unfollow?.();
+    entry.unfollow = undefined;
+    if (this.#entries.get(id) !== entry) return;
     if (!entry.aggregate || entry.aggregate.broken || entry.aggregate.isEmpty) {
       this.#evict(id);
       return;

@@ -1,5 +1,6 @@
 import type { OutpostMessage, RequestMethod, RequestParams, RequestReply } from "../domain/outpost/protocol.ts";
 import type { PermissionRules } from "../domain/permissions/rules.ts";
+import type { Cluster } from "../events/cluster.ts";
 import type { BlobStore, EventLog } from "../events/log.ts";
 import type { ReadModels } from "../projections/read-models.ts";
 import type { Models } from "./agent/model/port.ts";
@@ -17,8 +18,8 @@ export interface OutpostLink {
 }
 
 export interface OutpostLinks {
-  get(instanceId: string): OutpostLink | undefined;
-  online(): string[];
+  /** Whichever node the outpost is attached to. */
+  find(instanceId: string): Promise<OutpostLink | undefined>;
   /** Resolves when the outpost is attached, or as soon as `signal` aborts. */
   untilOnline(instanceId: string, signal: AbortSignal): Promise<void>;
   /** Throws OUTPOST_OFFLINE, or the outpost's own error. */
@@ -33,6 +34,7 @@ export interface Turns {
 /** What the write side works with. */
 export interface Services {
   log: EventLog;
+  cluster?: Cluster;
   blobs: BlobStore;
   views: ReadModels;
   conversations: Registry<Conversation>;

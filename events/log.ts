@@ -20,6 +20,13 @@ export type StoredEvent<E extends AnyEvent = AnyEvent> = Recorded<E> & {
 /** A place in the order of all events. Only the store that gave it can read it. */
 export type Cursor = string;
 
+export interface Batch {
+  events: StoredEvent[];
+  cursor: Cursor | null;
+  /** It holds everything that was durable when it was asked for. `false` promises nothing. */
+  atEnd: boolean;
+}
+
 export interface ReadRange {
   afterPos?: number;
   toPos?: number;
@@ -43,7 +50,7 @@ export interface EventLog {
   readAt(stream: string, positions: number[]): Promise<StoredEvent[]>;
   head(stream: string): Promise<Head>;
   /** Events of all streams in commit order, never skipping one. An empty batch means caught up. */
-  readAll(after: Cursor | null, limit: number): Promise<{ events: StoredEvent[]; cursor: Cursor | null }>;
+  readAll(after: Cursor | null, limit: number): Promise<Batch>;
   /**
    * Calls `listener` after each append to `stream` (`null`: to any) is durable, whoever made it. `events` is given
    * when the store has them at hand; otherwise read. Returns the function that stops it.

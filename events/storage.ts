@@ -1,4 +1,5 @@
 import type { Knex } from "knex";
+import type { Cluster } from "./cluster.ts";
 import type { BlobStore, EventLog } from "./log.ts";
 import { storageError } from "./sql/errors.ts";
 import { migrate } from "./sql/migrations.ts";
@@ -12,25 +13,34 @@ export interface Storage {
   log: EventLog;
   blobs: BlobStore;
   settings: SettingsTable;
+  /** With PostgreSQL. */
+  cluster?: Cluster;
   close(): Promise<void>;
 }
 
-export async function openStorage({ sqliteFile }: { sqliteFile: string }): Promise<Storage> {
-  const db = openSqlite(sqliteFile);
+export type StorageLocation = { sqliteFile: string } | { databaseUrl: string };
+
+export async function openStorage(location: StorageLocation): Promise<Storage> {
+  const { db, cluster } =
+    "databaseUrl" in location
+      ? (await import("./postgres/open.ts")).openPostgres(location.databaseUrl)
+      : { db: openSqlite(location.sqliteFile), cluster: undefined };
   try {
     await migrate(db);
   } catch (error) {
     await db.destroy();
     throw storageError(error);
   }
-  const log = new SqlEventLog(db);
+  const log = new SqlEventLog(db, cluster);
   return {
     db,
     log,
+    cluster,
     blobs: new SqlBlobStore(db),
     settings: new SettingsTable(db),
     async close() {
       await log.close();
+      await cluster?.close();
       await db.destroy();
     },
   };

@@ -14,6 +14,11 @@ export class Watchers {
     };
   }
 
+  /** For when appends may have been missed. */
+  notifyAll(): void {
+    for (const listeners of this.#listeners.values()) for (const listener of listeners) listener();
+  }
+
   notify(stream: string, events?: StoredEvent[]): void {
     for (const key of [stream, null]) for (const listener of this.#listeners.get(key) ?? []) listener(events);
   }

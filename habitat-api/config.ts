@@ -6,12 +6,13 @@ import { configPath, normaliseHabitatUrl } from "../deploy/home/connection.ts";
 import { privateFolder } from "../deploy/home/paths.ts";
 import { modelSettings } from "../domain/model/settings.ts";
 import { permissionRules } from "../domain/permissions/rules.ts";
-import { openStorage, type Storage } from "../events/storage.ts";
+import { openStorage, type Storage, type StorageLocation } from "../events/storage.ts";
 
 const habitatConfig = z.strictObject({
   ...modelSettings.shape,
   host: z.string().min(1).optional(),
   port: z.int().min(0).max(65_535).optional(),
+  databaseUrl: z.string().min(1).optional(),
   publicUrl: z.string().optional(),
   permissions: permissionRules.prefault({}),
 });
@@ -37,8 +38,12 @@ export function publicUrlOf(config: HabitatConfig): string | undefined {
 export const lockFile = (home: string): string => join(home, "habitat.lock");
 export const databaseFile = (home: string): string => join(home, "anima.db");
 
-export const openHomeStorage = (home: string): Promise<Storage> =>
-  openStorage({ sqliteFile: databaseFile(privateFolder(home)) });
+export function storageOf(home: string): StorageLocation {
+  const databaseUrl = process.env.ANIMA_DATABASE_URL || configReader(home)().databaseUrl;
+  return databaseUrl ? { databaseUrl } : { sqliteFile: databaseFile(home) };
+}
+
+export const openHomeStorage = (home: string): Promise<Storage> => openStorage(storageOf(privateFolder(home)));
 
 export async function withStorage<T>(home: string, work: (storage: Storage) => Promise<T>): Promise<T> {
   const storage = await openHomeStorage(home);

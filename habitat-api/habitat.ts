@@ -12,7 +12,8 @@ import { AnimaError, messageOf } from "../domain/errors.ts";
 import { Scrubber } from "../events/sql/scrubber.ts";
 import type { Storage } from "../events/storage.ts";
 import { openReadModels } from "../projections/read-models.ts";
-import { configReader, type HabitatConfig, lockFile, openHomeStorage } from "./config.ts";
+import { releaseOutposts } from "./cluster/adopt.ts";
+import { configReader, type HabitatConfig, lockFile, openHomeStorage, storageOf } from "./config.ts";
 import { OutpostGateway } from "./outpost-gateway.ts";
 import { SavedModels } from "./saved-models.ts";
 import { Tokens } from "./tokens.ts";
@@ -50,9 +51,9 @@ function report(error: unknown, doing: string): void {
 export async function openHabitat(home: string): Promise<Habitat> {
   const config = configReader(home);
   config();
-  const lock = await lockHome(home);
+  const lock = "sqliteFile" in storageOf(home) ? await lockHome(home) : undefined;
   const storage = await openHomeStorage(home);
-  const { log, blobs } = storage;
+  const { log, blobs, cluster } = storage;
   const views = await openReadModels(storage);
   let lastAppend = 0;
   log.watch(null, () => {
@@ -70,15 +71,16 @@ export async function openHabitat(home: string): Promise<Habitat> {
     id: String(await storage.settings.get("habitat_id")),
     storage,
     log,
+    cluster,
     blobs,
     views,
     config,
     scrubber,
     report,
     tokens: new Tokens(storage.db),
-    conversations: new Registry((id) => new Conversation(log, id).load()),
-    outposts: new Registry((id) => new Outpost(log, id).load()),
-    worlds: new Registry((id) => new World(log, id).load()),
+    conversations: new Registry((id) => new Conversation(log, id).load(), !!cluster),
+    outposts: new Registry((id) => new Outpost(log, id).load(), !!cluster),
+    worlds: new Registry((id) => new World(log, id).load(), !!cluster),
     savedModels,
     models: createModels({
       settings: async () => savedModels.under(config()),
@@ -97,27 +99,18 @@ export async function openHabitat(home: string): Promise<Habitat> {
       closing.abort();
       scrubber.close();
       await agent.stop();
-      await markOutpostsAway(habitat).catch((error) => report(error, "stopping"));
+      await cluster?.close();
+      await releaseOutposts(habitat).catch((error) => report(error, "stopping"));
       await views.follower.close();
       await storage.close();
-      lock.release();
+      lock?.release();
     },
   };
   const gateway: OutpostGateway = new OutpostGateway(habitat);
   const agent: Agent = new Agent(habitat);
-  await markOutpostsAway(habitat).catch((error) => report(error, "starting"));
+  await cluster?.join((error) => report(error, "listening to the database"));
+  await releaseOutposts(habitat).catch((error) => report(error, "starting"));
   views.follower.follow((error) => report(error, "updating the read models"));
   void keepLeases(habitat, () => views.conversations.outpostsWithOpenTurn(), closing.signal);
   return habitat;
-}
-
-/** No link outlives the Habitat, though after a crash the log still says otherwise. */
-async function markOutpostsAway({ views, outposts }: Services): Promise<void> {
-  await views.follower.catchUp();
-  const attached = (await views.outposts.list()).filter(({ state }) => state.bootId);
-  await Promise.all(attached.map(({ id }) => outposts.use(id, (outpost) => outpost.detach())));
-}
-
-export async function resumeTurns({ views, turns }: Services): Promise<void> {
-  for (const id of await views.conversations.withOpenTurn()) turns.wake(id);
 }

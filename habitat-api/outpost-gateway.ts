@@ -1,7 +1,7 @@
 import { EventEmitter, on, once, setMaxListeners } from "node:events";
 import { newId } from "../commands/ids.ts";
 import { unwantedCalls } from "../commands/outpost-reports.ts";
-import type { OutpostLink, OutpostLinks, Services } from "../commands/services.ts";
+import type { OutpostLinks, Services } from "../commands/services.ts";
 import { AnimaError } from "../domain/errors.ts";
 import type {
   Hello,
@@ -11,22 +11,8 @@ import type {
   RequestParams,
   RequestReply,
 } from "../domain/outpost/protocol.ts";
-
-const REQUEST_TIMEOUT_MS = 120_000;
-
-interface Link extends OutpostLink {
-  instanceId: string;
-  /** The socket that attached: the only one that may speak for the instance. */
-  peer: object;
-  requests: Map<string, (reply: Reply) => void>;
-  end(): void;
-}
-
-const offline = (instanceId: string): Reply & { ok: false } => ({
-  ok: false,
-  code: "OUTPOST_OFFLINE",
-  message: `Outpost ${instanceId} is offline. Start anima-probe on that machine.`,
-});
+import { RemoteLinks } from "./cluster/remote-links.ts";
+import { ask, type Link, offline } from "./outpost-link.ts";
 
 /** The attached probes: at most one link for each instance. */
 export class OutpostGateway implements OutpostLinks {
@@ -34,18 +20,30 @@ export class OutpostGateway implements OutpostLinks {
   readonly #byPeer = new WeakMap<object, Link>();
   readonly #arrivals = new EventEmitter().setMaxListeners(0);
 
-  constructor(private readonly services: Services) {}
+  readonly #remote: RemoteLinks | undefined;
 
-  get(instanceId: string): OutpostLink | undefined {
-    return this.#links.get(instanceId);
+  constructor(private readonly services: Services) {
+    this.#remote = services.cluster && new RemoteLinks(services, services.cluster, (id) => this.#links.get(id));
   }
 
-  online(): string[] {
-    return [...this.#links.keys()];
+  async find(instanceId: string): Promise<Link | undefined> {
+    // The log comes first: a probe that has moved to another node may have left a dead socket here.
+    return (await this.#remote?.find(instanceId)) ?? this.#links.get(instanceId);
   }
 
-  async untilOnline(instanceId: string, signal: AbortSignal): Promise<void> {
-    if (!this.#links.has(instanceId)) await once(this.#arrivals, instanceId, { signal }).catch(() => {});
+  async untilOnline(instanceId: string, until: AbortSignal): Promise<void> {
+    if (this.#links.has(instanceId) || until.aborted) return;
+    const over = new AbortController();
+    const stop = () => over.abort();
+    until.addEventListener("abort", stop);
+    const waits = [
+      once(this.#arrivals, instanceId, { signal: over.signal }).catch(() => {}),
+      this.#remote?.untilOnline(instanceId, over.signal),
+    ];
+    await Promise.race(waits.filter(Boolean)).finally(() => {
+      until.removeEventListener("abort", stop);
+      stop();
+    });
   }
 
   async request<M extends RequestMethod>(
@@ -53,18 +51,8 @@ export class OutpostGateway implements OutpostLinks {
     method: M,
     params: RequestParams<M>,
   ): Promise<RequestReply<M>> {
-    const link = this.#links.get(instanceId);
-    const requestId = newId();
-    let timer: NodeJS.Timeout | undefined;
-    const reply = await new Promise<Reply>((resolve) => {
-      if (!link) return resolve(offline(instanceId));
-      const late = () => resolve({ ...offline(instanceId), message: `Outpost ${instanceId} did not answer in time.` });
-      timer = setTimeout(late, REQUEST_TIMEOUT_MS);
-      link.requests.set(requestId, resolve);
-      link.send({ type: "request", requestId, method, params });
-    });
-    clearTimeout(timer);
-    link?.requests.delete(requestId);
+    const link = await this.find(instanceId);
+    const reply = link ? await ask(link, method, params) : offline(instanceId);
     if (!reply.ok) throw new AnimaError(reply.code, reply.message);
     return reply.value as RequestReply<M>;
   }
@@ -91,13 +79,12 @@ export class OutpostGateway implements OutpostLinks {
     peer: object,
     signal: AbortSignal,
   ): Promise<AsyncGenerator<OutpostMessage>> {
-    const { outposts } = this.services;
+    const { outposts, cluster } = this.services;
     const welcome = await this.#identify(actor, hello);
     const { instanceId } = welcome;
     const held = this.#links.get(instanceId);
-    if (held && held.bootId !== hello.bootId) {
-      throw new AnimaError("CONFLICT", `Another probe is attached as outpost ${instanceId}.`);
-    }
+    const taken = new AnimaError("CONFLICT", `Another probe is attached as outpost ${instanceId}.`);
+    if (held && held.bootId !== hello.bootId) throw taken;
     signal.throwIfAborted();
     held?.end();
 
@@ -107,7 +94,6 @@ export class OutpostGateway implements OutpostLinks {
     const messages = on(outbox, "message", { close: ["end"] } as object) as AsyncIterableIterator<[OutpostMessage]>;
     const link: Link = {
       instanceId,
-      peer,
       bootId: hello.bootId,
       closed: closed.signal,
       requests: new Map(),
@@ -126,10 +112,15 @@ export class OutpostGateway implements OutpostLinks {
     this.#links.set(instanceId, link);
     this.#byPeer.set(peer, link);
     try {
+      await outposts.use(instanceId, (outpost) => {
+        const { bootId, node } = outpost.state;
+        // If that node is dead, the others say so within a second, and the probe's next try succeeds.
+        if (bootId && bootId !== hello.bootId && node !== cluster?.nodeId && cluster) throw taken;
+        if (!closed.signal.aborted) outpost.attach(hello, cluster?.nodeId);
+      });
       // Only once the link is listed: a turn cancelled from here on recalls its own calls.
       const unwanted = await unwantedCalls(this.services, instanceId, hello.running);
       for (const call of unwanted) link.send({ type: "cancel", ...call });
-      await outposts.use(instanceId, (outpost) => !closed.signal.aborted && outpost.attach(hello));
     } catch (error) {
       link.end();
       throw error;
@@ -142,7 +133,11 @@ export class OutpostGateway implements OutpostLinks {
 
   #recordDetached(instanceId: string): void {
     this.services.outposts
-      .use(instanceId, (outpost) => !this.#links.has(instanceId) && outpost.detach())
+      .use(
+        instanceId,
+        (outpost) =>
+          !this.#links.has(instanceId) && outpost.state.node === this.services.cluster?.nodeId && outpost.detach(),
+      )
       .catch((error) => this.services.report(error, "recording that an outpost left"));
   }
 

@@ -63,7 +63,7 @@ export class Conversations implements Projection {
     });
   }
 
-  async apply(trx: Knex, events: StoredEvent[]): Promise<() => void> {
+  async apply(trx: Knex, events: StoredEvent[]): Promise<ConversationView[]> {
     const groups = byStream<RecordedEvent>("conversation", events);
     const states = await loadStates<ConversationState>(trx, CONVERSATIONS, [...groups.keys()]);
     const changed: ConversationView[] = [];
@@ -76,10 +76,8 @@ export class Conversations implements Projection {
       else rows.push(toRow(id, state));
     }
     await upsertRows(trx, CONVERSATIONS, COLUMNS, 1, rows);
-    return () => {
-      for (const id of groups.keys()) this.#listed.delete(id);
-      this.changes.publish(changed);
-    };
+    for (const id of groups.keys()) this.#listed.delete(id);
+    return changed;
   }
 
   async get(id: string, db = this.db): Promise<ConversationView | undefined> {
@@ -108,7 +106,10 @@ export class Conversations implements Projection {
     return this.db(CONVERSATIONS).where({ running: true }).whereNotNull("outpost_id").pluck("outpost_id");
   }
 
-  withOpenTurn(): Promise<string[]> {
-    return this.db(CONVERSATIONS).where({ running: true }).pluck("id");
+  async withOpenTurn(): Promise<ConversationView[]> {
+    const rows: { id: string; state: string }[] = await this.db(CONVERSATIONS)
+      .where({ running: true })
+      .select("id", "state");
+    return rows.map(({ id, state }) => ({ id, state: JSON.parse(state) }));
   }
 }

@@ -1,6 +1,8 @@
 import type { Knex } from "knex";
-import type { Cursor, EventLog } from "../events/log.ts";
+import type { Cursor } from "../events/log.ts";
+import { takeTurn } from "../events/sql/dialect.ts";
 import { storageError } from "../events/sql/errors.ts";
+import type { Storage } from "../events/storage.ts";
 import type { Projection } from "./projection.ts";
 
 const NAME = "read-models";
@@ -10,40 +12,45 @@ const GATHER_MS = 100;
 /** How soon the appends of another process, such as an import, are noticed. */
 const POLL_MS = 1000;
 
+/** For each projection, the rows that a batch changed. */
+type Changes = unknown[][];
+
 /** Feeds the projections from the log. They share a checkpoint, so each event is read once and they always agree. */
 export class Follower {
-  #cursor: Cursor | null = null;
   #running: Promise<void> = Promise.resolve();
   #next: Promise<void> | undefined;
   #stop = () => {};
 
   constructor(
-    private readonly db: Knex,
-    private readonly log: EventLog,
+    private readonly storage: Pick<Storage, "db" | "log" | "cluster">,
     private readonly projections: Projection[],
     /** Read models written under another version are dropped and rebuilt. */
     private readonly version: number,
-  ) {}
-
-  async open(): Promise<void> {
-    const checkpoint: { version: number; cursor: Cursor | null } | undefined = await this.db("checkpoints")
-      .where({ name: NAME })
-      .first();
-    const tables = await Promise.all(this.projections.flatMap((p) => p.tables).map((t) => this.db.schema.hasTable(t)));
-    if (checkpoint?.version === this.version && tables.every(Boolean)) this.#cursor = checkpoint.cursor;
-    else await this.reset();
+  ) {
+    storage.cluster?.on<Changes>(NAME, (changes) => this.#announce(changes));
   }
 
-  /** Empties the read models; the next catch-up fills them. */
-  async reset(): Promise<void> {
-    await this.db.transaction(async (trx) => {
+  async open(): Promise<void> {
+    if (!(await this.#isCurrent(this.storage.db))) await this.reset((trx) => this.#isCurrent(trx));
+  }
+
+  async #isCurrent(db: Knex): Promise<boolean> {
+    for (const table of this.projections.flatMap(({ tables }) => tables))
+      if (!(await db.schema.hasTable(table))) return false;
+    return (await db("checkpoints").where({ name: NAME }).first())?.version === this.version;
+  }
+
+  /** Empties the read models, `unless` another node just has; the next catch-up fills them. */
+  async reset(unless?: (trx: Knex) => Promise<boolean>): Promise<void> {
+    await this.storage.db.transaction(async (trx) => {
+      await takeTurn(trx, "schema");
+      if (await unless?.(trx)) return;
+      await trx("checkpoints").insert({ name: NAME, version: this.version, cursor: null }).onConflict("name").merge();
       for (const projection of this.projections) {
         for (const table of projection.tables) await trx.schema.dropTableIfExists(table);
         await projection.create(trx);
       }
-      await trx("checkpoints").insert({ name: NAME, version: this.version, cursor: null }).onConflict("name").merge();
     });
-    this.#cursor = null;
   }
 
   follow(onError: (error: unknown) => void): void {
@@ -52,7 +59,7 @@ export class Follower {
       gathering = undefined;
       this.catchUp().catch(onError);
     };
-    const unwatch = this.log.watch(null, () => {
+    const unwatch = this.storage.log.watch(null, () => {
       gathering ??= setTimeout(run, GATHER_MS);
     });
     const polling = setInterval(() => gathering ?? run(), POLL_MS);
@@ -76,24 +83,45 @@ export class Follower {
   }
 
   async #drain(onProgress?: (events: number) => void): Promise<void> {
-    for (let done = 0; ; ) {
-      const { events, cursor } = await this.log.readAll(this.#cursor, BATCH);
-      if (events.length === 0) return;
-      const announcements = await this.db
-        .transaction(async (trx) => {
-          const pending = [];
-          for (const projection of this.projections) pending.push(await projection.apply(trx, events));
-          await trx("checkpoints").where({ name: NAME }).update({ cursor });
-          return pending;
-        })
-        .catch((error) => Promise.reject(storageError(error)));
-      this.#cursor = cursor;
-      for (const announce of announcements) announce?.();
-      done += events.length;
-      onProgress?.(done);
-      // SQLite answers without leaving the event loop, which a long catch-up would otherwise hold.
-      if (events.length === BATCH) await new Promise(setImmediate);
+    const { db, log, cluster } = this.storage;
+    try {
+      for (let done = 0; ; ) {
+        const from: { version: number; cursor: Cursor | null } = await db("checkpoints")
+          .where({ name: NAME })
+          .first("version", "cursor");
+        if (from.version !== this.version)
+          throw new Error("another version of Anima has rebuilt the read models. Run one version.");
+        const { events, cursor, atEnd } = await log.readAll(from.cursor, BATCH);
+        if (events.length === 0) return;
+        const changes = await db.transaction(async (trx) => {
+          // First, so that of the nodes that read the same batch exactly one applies it.
+          if (
+            !(await trx("checkpoints")
+              .where({ name: NAME, ...from })
+              .update({ cursor }))
+          )
+            return undefined;
+          const changed: Changes = [];
+          for (const projection of this.projections) changed.push((await projection.apply(trx, events)) ?? []);
+          if (changed.some((rows) => rows.length > 0)) await cluster?.publish(NAME, changed, { trx });
+          return changed;
+        });
+        if (!changes) continue;
+        if (!cluster) this.#announce(changes);
+        done += events.length;
+        onProgress?.(done);
+        // What was appended since is not owed to the caller, and under load there is no end to it.
+        if (atEnd) return;
+        // SQLite answers without leaving the event loop, which a long catch-up would otherwise hold.
+        await new Promise(setImmediate);
+      }
+    } catch (error) {
+      throw storageError(error);
     }
+  }
+
+  #announce(changes: Changes): void {
+    for (const [index, rows] of changes.entries()) this.projections[index]?.changes?.publish(rows as never[]);
   }
 
   async close(): Promise<void> {

@@ -4,6 +4,7 @@ import { streamName } from "../domain/event.ts";
 import { foldEvents } from "../domain/transcript/fold.ts";
 import { type Item, isOpen } from "../domain/transcript/items.ts";
 import type { EventLog, StoredEvent } from "../events/log.ts";
+import { snapshot } from "../events/sql/dialect.ts";
 import { upsertRows } from "../events/sql/rows.ts";
 import type { Conversations, ConversationView, ListFilter } from "./conversations.ts";
 import { byStream, loadInPlay, type Projection } from "./projection.ts";
@@ -112,8 +113,8 @@ export class Messages implements Projection {
 
   /** The last `limit` items before `beforePos`; `undefined` when there is no such conversation. */
   async page(conversation: string, beforePos: number | undefined, limit: number): Promise<MessagePage | undefined> {
-    // One transaction, so that the items are exactly those at `headPos`.
-    const [view, rows] = await this.db.transaction(async (trx) => {
+    // The items are exactly those at `headPos`.
+    const [view, rows] = await snapshot(this.db, async (trx) => {
       const query = trx(TABLE)
         .where({ conversation })
         .orderBy("pos", "desc")

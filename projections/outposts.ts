@@ -27,7 +27,7 @@ export class Outposts implements Projection {
     });
   }
 
-  async apply(trx: Knex, events: StoredEvent[]): Promise<() => void> {
+  async apply(trx: Knex, events: StoredEvent[]): Promise<OutpostView[]> {
     const groups = byStream<Recorded<OutpostEvent>>("outpost", events);
     const states = await loadStates<OutpostState>(trx, TABLE, [...groups.keys()]);
     const changed = [...groups].map(([id, group]) => ({
@@ -36,7 +36,7 @@ export class Outposts implements Projection {
     }));
     const rows = changed.map(({ id, state }) => [id, JSON.stringify(state)]);
     await upsertRows(trx, TABLE, ["id", "state"], 1, rows);
-    return () => this.changes.publish(changed);
+    return changed;
   }
 
   async list(): Promise<OutpostView[]> {

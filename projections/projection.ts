@@ -6,8 +6,10 @@ import type { StoredEvent } from "../events/log.ts";
 export interface Projection {
   readonly tables: readonly string[];
   create(db: Knex): Promise<void>;
-  /** Applies a batch inside the checkpoint's transaction. What it returns is called once that has committed. */
-  apply(trx: Knex, events: StoredEvent[]): Promise<(() => void) | undefined>;
+  /** Applies a batch inside the checkpoint's transaction. Returns the rows for `changes`. */
+  apply(trx: Knex, events: StoredEvent[]): Promise<unknown[] | undefined>;
+  /** Told of changed rows once they have committed, whichever node applied them. */
+  readonly changes?: { publish(rows: never[]): void };
 }
 
 /** The batch's events of one kind of stream, by the stream's id. */

@@ -12,7 +12,8 @@ const REVISION = 5;
 /** A text leaves the search index by being tokenised again, which only the same Unicode tables do in the same way. */
 const VERSION = REVISION * 1000 + Math.round(Number(process.versions.unicode) * 10);
 
-export async function openReadModels({ db, log }: Storage) {
+export async function openReadModels(storage: Storage) {
+  const { db, log } = storage;
   const conversations = new Conversations(db);
   const views = {
     conversations,
@@ -22,7 +23,7 @@ export async function openReadModels({ db, log }: Storage) {
     notes: new Notes(db),
     audit: new Audit(db),
   };
-  const follower = new Follower(db, log, Object.values(views), VERSION);
+  const follower = new Follower(storage, Object.values(views), VERSION);
   await follower.open();
   return { ...views, follower };
 }

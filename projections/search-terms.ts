@@ -1,5 +1,7 @@
 import { clip, withoutHalfPair } from "../domain/text.ts";
 
+export const TEXT_INDEX = "view_search";
+
 /** Scripts written without spaces. Each character is a token, and a search for several is a phrase. */
 const UNSPACED = String.raw`\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}ー\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}`;
 const UNSPACED_RUN = new RegExp(`[${UNSPACED}]+`, "gu");

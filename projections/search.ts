@@ -3,16 +3,8 @@ import type { RecordedEvent } from "../domain/conversation/events.ts";
 import { AnimaError } from "../domain/errors.ts";
 import type { Item } from "../domain/transcript/items.ts";
 import { upsertRows } from "../events/sql/rows.ts";
-import { snippetsFor, termsOf } from "./search-terms.ts";
-import {
-  addTexts,
-  createTextIndex,
-  findTerm,
-  type IndexedText,
-  purgeRemoved,
-  removeTexts,
-  TEXT_INDEX,
-} from "./text-index.ts";
+import { snippetsFor, TEXT_INDEX, type Term, termsOf } from "./search-terms.ts";
+import { type IndexedText, textIndex } from "./text-index.ts";
 
 /** What a batch of events did to one conversation's transcript. */
 export interface TranscriptChange {
@@ -57,7 +49,7 @@ export async function createSearch(db: Knex): Promise<void> {
     table.integer("owner").notNullable().unique();
     table.text("title");
   });
-  await createTextIndex(db);
+  await textIndex(db).create(db);
 }
 
 export async function updateSearch(trx: Knex, changes: TranscriptChange[]): Promise<void> {
@@ -82,11 +74,15 @@ export async function updateSearch(trx: Knex, changes: TranscriptChange[]): Prom
     else if (!owners.has(conversation) || title !== oldTitle) rows.push([conversation, owner, title]);
   }
   await upsertRows(trx, TABLE, ["conversation", "owner", "title"], 1, rows);
-  await removeTexts(trx, removed);
+  const index = textIndex(trx);
+  await index.remove(trx, removed);
   // A rebuild meets every tombstone, with nothing stored to purge.
-  if (changes.some((change) => isDeletion(change) && owners.has(change.conversation))) await purgeRemoved(trx);
-  await addTexts(trx, added);
+  if (changes.some((change) => isDeletion(change) && owners.has(change.conversation))) await index.purge?.(trx);
+  await index.add(trx, added);
 }
+
+const findTerm = async (db: Knex, term: Term) =>
+  new Map((await textIndex(db).find(db, term)).map(({ owner, pos }) => [owner, pos]));
 
 /** The conversations that have every word of `search`, each word in the title or in any message. */
 export async function findHits(db: Knex, search: string): Promise<Map<string, Hit>> {

@@ -1,9 +1,8 @@
 import type { Knex } from "knex";
-import { indexable, type Term } from "./search-terms.ts";
-
-// The read models' only SQL that belongs to one dialect: an FTS5 table that keeps no copy of the text.
-
-export const TEXT_INDEX = "view_search";
+import { isPostgres } from "../events/sql/dialect.ts";
+import type { Term } from "./search-terms.ts";
+import { postgresIndex } from "./text-index-postgres.ts";
+import { sqliteIndex } from "./text-index-sqlite.ts";
 
 export interface IndexedText {
   /** The conversation's number. */
@@ -12,48 +11,16 @@ export interface IndexedText {
   text: string;
 }
 
-/** A row's id is its owner and position, so a match needs no other table to say where it is. */
-const SPAN = 2 ** 31;
-
-/** FTS5 writes a segment for each statement, and for each id that is lower than the last: hence one sorted list. */
-const asJson = (texts: IndexedText[]): string =>
-  JSON.stringify(
-    texts.map(({ owner, pos, text }) => [owner * SPAN + pos, indexable(text)] as const).sort(([a], [b]) => a - b),
-  );
-const ROWS = "value ->> 0, value ->> 1 from json_each(?)";
-
-export async function createTextIndex(db: Knex): Promise<void> {
-  // Not `contentless_delete`, which only marks a row as gone and leaves its words in the file.
-  await db.raw(`create virtual table ${TEXT_INDEX} using fts5(text, content='', columnsize=0, tokenize='ascii')`);
-  await db.raw(`insert into ${TEXT_INDEX} (${TEXT_INDEX}, rank) values ('secure-delete', 1)`);
+/** The read models' only SQL that belongs to one dialect. */
+export interface TextIndex {
+  create(db: Knex): Promise<void>;
+  add(trx: Knex, texts: IndexedText[]): Promise<void>;
+  /** Each text must be exactly as it was added. */
+  remove(trx: Knex, texts: IndexedText[]): Promise<void>;
+  /** Clears whatever removed texts have left behind. */
+  purge?(trx: Knex): Promise<void>;
+  /** For each owner that has the term, the last position that does. */
+  find(db: Knex, term: Term): Promise<{ owner: number; pos: number }[]>;
 }
 
-export async function addTexts(trx: Knex, texts: IndexedText[]): Promise<void> {
-  if (texts.length > 0) await trx.raw(`insert into ${TEXT_INDEX} (rowid, text) select ${ROWS}`, [asJson(texts)]);
-}
-
-/** Each text must be exactly as it was added. */
-export async function removeTexts(trx: Knex, texts: IndexedText[]): Promise<void> {
-  if (texts.length === 0) return;
-  await trx.raw(`insert into ${TEXT_INDEX} (${TEXT_INDEX}, rowid, text) select 'delete', ${ROWS}`, [asJson(texts)]);
-}
-
-/**
- * Secure deletion leaves a word in the index's directory when it was the first on a page. Merging all segments writes
- * a new directory, and FTS5 merges only when it has two, which the placeholder ensures.
- */
-export async function purgeRemoved(trx: Knex): Promise<void> {
-  const placeholder = [{ owner: 0, pos: 0, text: "0" }];
-  await addTexts(trx, placeholder);
-  await trx.raw(`insert into ${TEXT_INDEX} (${TEXT_INDEX}) values ('optimize')`);
-  await removeTexts(trx, placeholder);
-}
-
-/** For each owner that has the term, the last position that does. */
-export async function findTerm(db: Knex, { tokens, unspaced }: Term): Promise<Map<number, number>> {
-  const rows: { owner: number; pos: number }[] = await db.raw(
-    `select rowid / ${SPAN} as owner, max(rowid) % ${SPAN} as pos from ${TEXT_INDEX}(?) group by owner`,
-    [`"${tokens.join(" ")}"${unspaced ? "" : "*"}`],
-  );
-  return new Map(rows.map(({ owner, pos }) => [owner, pos]));
-}
+export const textIndex = (db: Knex): TextIndex => (isPostgres(db) ? postgresIndex : sqliteIndex);

@@ -2,6 +2,7 @@ import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Conversation } from "../conversation.ts";
 import type { Services, Turns } from "../services.ts";
+import { claimTurn } from "./lease.ts";
 import { writeTitle } from "./title.ts";
 import { runTurn } from "./turn.ts";
 
@@ -33,8 +34,10 @@ export class Agent implements Turns {
       run.again = false;
       try {
         await this.services.conversations.use(id, async (conversation) => {
-          if (conversation.state.turn) this.#title(conversation);
-          while (conversation.state.turn && !signal.aborted) await runTurn(this.services, conversation, signal);
+          while (!signal.aborted && (await claimTurn(this.services, conversation))) {
+            this.#title(conversation);
+            await runTurn(this.services, conversation, signal);
+          }
         });
       } catch (error) {
         // Nothing can be recorded, not even the failure. The turn stays open, and goes on when storage works again.

@@ -72,7 +72,7 @@ async function advance(context: CallContext, call: OpenCall): Promise<ToolResult
   } catch (error) {
     if (!(error instanceof AnimaError) || error.code === "STORAGE_ERROR" || context.conversation.broken) throw error;
     const instanceId = context.conversation.state.outpostInstanceId;
-    if (error.code !== "OUTPOST_OFFLINE" || !instanceId || context.services.links.get(instanceId))
+    if (error.code !== "OUTPOST_OFFLINE" || !instanceId || (await context.services.links.find(instanceId)))
       return failure(error.message);
     await awaitOutpost(context, instanceId);
   }
@@ -107,14 +107,14 @@ async function advanceOnOutpost(
     const outcome = call.dispatchedTo ? "Its outcome is unknown" : "Not run";
     return failure(`${outcome}: the user no longer trusts the MCP server "${tool.mcp.server}" as it was defined.`);
   }
-  const link = services.links.get(outpostInstanceId);
+  const link = await services.links.find(outpostInstanceId);
   if (!link) return void (await awaitOutpost(context, outpostInstanceId));
-  if (context.signal.aborted) return;
+  if (context.signal.aborted || !openCall(conversation.state, callId)) return;
   noteReturn(conversation);
   const first = hasEffects && !call.dispatchedTo;
   if (first)
     conversation.record(AGENT, { type: "ToolCallDispatched", data: { callId, bootId: link.bootId, allowedBy } });
   await conversation.durable();
   if (context.signal.aborted) return first ? failure("Not run: the turn was stopped first.") : undefined;
-  await deliver(context, link, { workspaceRoot: workspace.root, mcp: tool.mcp });
+  await deliver(context, link);
 }

@@ -1,9 +1,10 @@
 import { openCall } from "../../domain/conversation/state.ts";
 import { AGENT } from "../../domain/event.ts";
-import type { ToolCall } from "../../domain/outpost/protocol.ts";
+import type { OutpostMessage } from "../../domain/outpost/protocol.ts";
 import type { Conversation } from "../conversation.ts";
 import type { OutpostLink, Services } from "../services.ts";
 import type { CallContext } from "./habitat-tools.ts";
+import { offeredTools } from "./tools.ts";
 
 export async function awaitOutpost({ services, conversation, signal }: CallContext, instanceId: string): Promise<void> {
   if (!conversation.state.turn?.awaitingOutpost) conversation.record(AGENT, { type: "OutpostAwaited", data: {} });
@@ -15,28 +16,32 @@ export function noteReturn(conversation: Conversation): void {
   if (conversation.state.turn?.awaitingOutpost) conversation.record(AGENT, { type: "OutpostReturned", data: {} });
 }
 
-/** Sends a call whose events are durable, and waits for the outpost's answer or the end of the link. */
-export async function deliver(
-  context: CallContext,
-  link: OutpostLink,
-  target: Pick<ToolCall, "workspaceRoot" | "mcp">,
-): Promise<void> {
-  const { conversation, callId, signal } = context;
+/** The message that has this probe process run the call, unless the call is no longer wanted. */
+export function toolCallFor(conversation: Conversation, callId: string, bootId: string): OutpostMessage | undefined {
+  const { workspace, mode, turn } = conversation.state;
   const call = openCall(conversation.state, callId);
-  if (!call || call.approval) return;
+  if (!call || call.approval || !workspace || turn?.cancelling) return undefined;
   const { name, args, approved, dispatchedTo } = call;
-  link.send({
+  return {
     type: "call",
     conversationId: conversation.id,
     callId,
-    ...target,
+    workspaceRoot: workspace.root,
+    mcp: offeredTools(conversation).find((tool) => tool.name === name)?.mcp,
     name,
     args,
-    mode: conversation.state.mode,
+    mode,
     approved,
     knownRules: [...conversation.knowledge.attachedRules.keys()],
-    ...(dispatchedTo && dispatchedTo !== link.bootId && { recoverOnly: true }),
-  });
+    ...(dispatchedTo && dispatchedTo !== bootId && { recoverOnly: true }),
+  };
+}
+
+/** Sends a call whose events are durable, and waits for the outpost's answer or the end of the link. */
+export async function deliver({ conversation, callId, signal }: CallContext, link: OutpostLink): Promise<void> {
+  const message = toolCallFor(conversation, callId, link.bootId);
+  if (!message) return;
+  link.send(message);
   const answered = () => {
     const now = openCall(conversation.state, callId);
     return !now || !!now.approval;
@@ -50,7 +55,7 @@ const CANCEL_GRACE_MS = 4000;
 /** Stops what the outpost is running for a cancelled turn, and gives it a moment to say what became of each call. */
 export async function recallCalls({ links }: Services, conversation: Conversation): Promise<void> {
   const calls = () => conversation.state.turn?.calls ?? [];
-  const link = links.get(conversation.state.outpostInstanceId ?? "");
+  const link = await links.find(conversation.state.outpostInstanceId ?? "");
   if (!link) return;
   await conversation.durable();
   for (const { callId } of calls()) link.send({ type: "cancel", conversationId: conversation.id, callId });

@@ -103,6 +103,8 @@ export interface ConversationEventData {
   MessageUnqueued: { requestId: string };
   /** In an `unattended` turn there is nobody to ask, so approvals are denied and questions go unanswered. */
   TurnStarted: { turnId: string; unattended?: true; onlyToCompact?: true };
+  /** Where several Habitat nodes share the log: the one that runs the turn from here. */
+  TurnClaimed: { node: string };
   CancelRequested: { turnId: string };
   TurnEnded: { turnId: string; outcome: TurnOutcome; error?: string; usage: Usage };
   OutpostAwaited: Record<string, never>;

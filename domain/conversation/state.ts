@@ -25,6 +25,7 @@ export interface OpenCall {
 export interface Turn {
   id: string;
   unattended: boolean;
+  node?: string;
   /** A request has gone to the model, and has been neither answered nor abandoned. */
   requesting: boolean;
   /** The model has not yet answered the latest message or tool result. */
@@ -185,6 +186,8 @@ function turnChange(turn: Turn, event: RecordedEvent): Partial<Turn> | undefined
       return { owesAnswer: true };
     case "SettingsChanged":
       return event.data.mode && { calls: turn.calls.map((call) => ({ ...call, approval: undefined })) };
+    case "TurnClaimed":
+      return event.data;
     case "CancelRequested":
       return { cancelling: true };
     case "OutpostAwaited":

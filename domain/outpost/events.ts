@@ -19,7 +19,7 @@ export interface WorkspaceConsent extends McpConsent {
 
 export type OutpostEvent = EventOf<{
   OutpostRegistered: { appId: string; keyHash: string };
-  OutpostAttached: { hostname: string; os: string; bootId: string };
+  OutpostAttached: { hostname: string; os: string; bootId: string; node?: string };
   OutpostDetached: { bootId: string };
   SshRemembered: SshRoute;
   WorkspaceUsed: { root: string };

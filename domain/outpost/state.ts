@@ -9,6 +9,10 @@ export interface OutpostState {
   os: string;
   /** The probe process that is attached now. */
   bootId: string | null;
+  /** The Habitat node that holds it, where there are several. */
+  node?: string;
+  /** The position of its latest attach, which tells one connection from the next. */
+  attachment: number;
   seenAt: string;
   /** Latest first. */
   workspaces: { root: string; usedAt: string }[];
@@ -23,6 +27,7 @@ export const NO_OUTPOST: OutpostState = {
   hostname: "",
   os: "",
   bootId: null,
+  attachment: 0,
   seenAt: "",
   workspaces: [],
   grants: [],
@@ -37,7 +42,7 @@ export function evolveOutpost(state: OutpostState, event: Recorded<OutpostEvent>
   switch (event.type) {
     case "OutpostRegistered":
     case "OutpostAttached":
-      return { ...state, ...event.data, seenAt: event.at };
+      return { ...state, node: undefined, ...event.data, attachment: event.pos, seenAt: event.at };
     case "OutpostDetached":
       return state.bootId === event.data.bootId ? { ...state, bootId: null, seenAt: event.at } : state;
     case "SshRemembered":

@@ -3,6 +3,7 @@ import { AnimaError } from "../../domain/errors.ts";
 import { EVENT_VERSION } from "../../domain/event.ts";
 import type { Sealed } from "../hash-chain.ts";
 import type { StoredEvent } from "../log.ts";
+import { isPostgres } from "./dialect.ts";
 
 export interface EventRow {
   seq: number;
@@ -43,6 +44,10 @@ export const insertEvents = (trx: Knex, sealed: Sealed[]): Promise<void> =>
 
 const ROWS_PER_INSERT = 64;
 
+/** PostgreSQL's text cannot hold NUL. Events never have one, since JSON escapes it; a title in a read model may. */
+const withoutNul = (value: Knex.Value): Knex.Value =>
+  typeof value === "string" ? value.replaceAll("\0", "\ufffd") : value;
+
 /**
  * Inserts with plain `values` lists, which every dialect takes. On SQLite knex would build a compound select instead,
  * at several times the cost. `suffix` may add an `on conflict` clause.
@@ -52,7 +57,10 @@ export async function insertRows(trx: Knex, table: string, columns: string[], ro
   const tuple = `(${columns.map(() => "?").join(",")})`;
   for (let start = 0; start < rows.length; start += ROWS_PER_INSERT) {
     const some = rows.slice(start, start + ROWS_PER_INSERT);
-    await trx.raw(`${head}${some.map(() => tuple).join(",")} ${suffix}`, some.flat());
+    await trx.raw(
+      `${head}${some.map(() => tuple).join(",")} ${suffix}`,
+      isPostgres(trx) ? some.flat().map(withoutNul) : some.flat(),
+    );
   }
 }
 

@@ -1,4 +1,5 @@
 import type { Knex } from "knex";
+import { isPostgres } from "./dialect.ts";
 import { storageError } from "./errors.ts";
 import type { SettingsTable } from "./settings.ts";
 
@@ -34,6 +35,8 @@ export class Scrubber {
   }
 
   async after(erase: () => Promise<void>): Promise<void> {
+    // PostgreSQL's own vacuum reuses the space in time.
+    if (isPostgres(this.db)) return erase().then(this.options.catchUp);
     this.#erasing++;
     try {
       await this.settings.set(OWED, true);

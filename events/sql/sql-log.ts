@@ -2,8 +2,10 @@ import type { Knex } from "knex";
 import { AnimaError } from "../../domain/errors.ts";
 import type { AnyEvent } from "../../domain/event.ts";
 import { LIMITS } from "../../domain/limits.ts";
+import type { Cluster } from "../cluster.ts";
 import { assertAppendSize, type Sealed, seal } from "../hash-chain.ts";
 import {
+  type Batch,
   type Cursor,
   EMPTY_HEAD,
   type EventLog,
@@ -13,9 +15,12 @@ import {
   type StoredEvent,
 } from "../log.ts";
 import { Watchers } from "../watchers.ts";
+import { rawRows, takeTurn } from "./dialect.ts";
 import { storageError } from "./errors.ts";
 import { type EventRow, fromRow, insertEvents } from "./rows.ts";
 import { releaseBlobs } from "./sql-blobs.ts";
+
+const APPENDED = "appended";
 
 interface Append {
   stream: string;
@@ -29,7 +34,27 @@ export class SqlEventLog implements EventLog {
   #waiting: Append[] = [];
   #committing: Promise<void> | undefined;
 
-  constructor(private readonly db: Knex) {}
+  constructor(
+    private readonly db: Knex,
+    private readonly cluster?: Cluster,
+  ) {
+    cluster?.on<string[]>(APPENDED, (streams, from) => {
+      if (from !== cluster.nodeId) for (const stream of streams) this.#watchers.notify(stream);
+    });
+    cluster?.onRejoin(() => this.#watchers.notifyAll());
+  }
+
+  /**
+   * Writers take turns until they commit, so `seq` rises in commit order and a follower can never pass an event that
+   * is still to commit. Group commit keeps that from limiting throughput.
+   */
+  #write<T>(streams: string[], work: (trx: Knex, heads: Map<string, number>) => Promise<T>): Promise<T> {
+    return this.db.transaction(async (trx) => {
+      await this.cluster?.publish(APPENDED, streams, { trx });
+      await takeTurn(trx, "append");
+      return work(trx, await headsOf(trx, streams));
+    });
+  }
 
   async append<E extends AnyEvent>(stream: string, expected: Head, events: NewEvent<E>[]): Promise<StoredEvent<E>[]> {
     const sealed = seal(stream, expected, events);
@@ -50,7 +75,9 @@ export class SqlEventLog implements EventLog {
     while (this.#waiting.length > 0) {
       const group = this.#waiting.splice(0);
       try {
-        const conflicts = await this.db.transaction((trx) => this.#insertGroup(trx, group));
+        const conflicts = await this.#write([...new Set(group.map(({ stream }) => stream))], (trx, heads) =>
+          this.#insertGroup(trx, heads, group),
+        );
         for (const append of group) append.settle(conflicts.get(append));
       } catch (error) {
         for (const append of group) append.settle(storageError(error));
@@ -59,13 +86,12 @@ export class SqlEventLog implements EventLog {
     this.#committing = undefined;
   }
 
-  async #insertGroup(trx: Knex, group: Append[]): Promise<Map<Append, AnimaError>> {
+  async #insertGroup(trx: Knex, heads: Map<string, number>, group: Append[]): Promise<Map<Append, AnimaError>> {
     const conflicts = new Map<Append, AnimaError>();
-    const heads = new Map<string, number>();
     const accepted: Sealed[] = [];
     for (const append of group) {
       const { stream, expectedPos, sealed } = append;
-      const pos = heads.get(stream) ?? (await headPos(trx, stream));
+      const pos = heads.get(stream) ?? 0;
       if (pos === expectedPos) {
         accepted.push(...sealed);
         heads.set(stream, pos + sealed.length);
@@ -95,13 +121,11 @@ export class SqlEventLog implements EventLog {
   }
 
   async #rewrite(stream: string, expectedPos: number, work: (trx: Knex) => Promise<void>): Promise<void> {
-    await this.db
-      .transaction(async (trx) => {
-        const pos = await headPos(trx, stream);
-        if (pos !== expectedPos) throw movedOn(stream, pos, expectedPos);
-        await work(trx);
-      })
-      .catch((error) => Promise.reject(storageError(error)));
+    await this.#write([stream], async (trx, heads) => {
+      const pos = heads.get(stream) ?? 0;
+      if (pos !== expectedPos) throw movedOn(stream, pos, expectedPos);
+      await work(trx);
+    }).catch((error) => Promise.reject(storageError(error)));
     this.#watchers.notify(stream);
   }
 
@@ -121,10 +145,13 @@ export class SqlEventLog implements EventLog {
     return row ? { pos: row.pos, hash: row.hash.toString("hex") } : EMPTY_HEAD;
   }
 
-  async readAll(after: Cursor | null, limit: number): Promise<{ events: StoredEvent[]; cursor: Cursor | null }> {
+  async readAll(after: Cursor | null, limit: number): Promise<Batch> {
     const query = this.db("events").where("seq", ">", Number(after)).orderBy("seq");
-    const rows = await this.#take(query, limit, 8 * LIMITS.appendBytes);
-    return { events: rows.map(fromRow), cursor: rows.at(-1)?.seq.toString() ?? after };
+    const maxBytes = 8 * LIMITS.appendBytes;
+    const rows = await this.#take(query, limit, maxBytes);
+    // A UTF-16 unit is at most three bytes.
+    const atEnd = rows.length < limit && 3 * rows.reduce((units, { data }) => units + data.length, 0) < maxBytes;
+    return { events: rows.map(fromRow), cursor: rows.at(-1)?.seq.toString() ?? after, atEnd };
   }
 
   /** Sizes are read first, which costs little, so that large events never fill memory. */
@@ -148,11 +175,14 @@ export class SqlEventLog implements EventLog {
   }
 }
 
-async function headPos(trx: Knex, stream: string): Promise<number> {
-  const [row]: { pos: number | null }[] = await trx.raw("select max(pos) as pos from events where stream = ?", [
-    stream,
-  ]);
-  return row?.pos ?? 0;
+async function headsOf(trx: Knex, streams: string[]): Promise<Map<string, number>> {
+  const rows = await rawRows<{ stream: string; pos: number | null }>(
+    trx,
+    `select column1 as stream, (select max(pos) from events where stream = column1) as pos
+       from (values ${streams.map(() => "(?)").join(",")}) as wanted`,
+    streams,
+  );
+  return new Map(rows.map(({ stream, pos }) => [stream, pos ?? 0]));
 }
 
 const movedOn = (stream: string, pos: number, expectedPos: number): AnimaError =>

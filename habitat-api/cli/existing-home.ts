@@ -2,12 +2,13 @@ import { existsSync } from "node:fs";
 import { animaHome } from "../../deploy/home/paths.ts";
 import { AnimaError } from "../../domain/errors.ts";
 import type { Storage } from "../../events/storage.ts";
-import { databaseFile, withStorage } from "../config.ts";
+import { storageOf, withStorage } from "../config.ts";
 
 /** Opening storage creates it, which would make a mistyped ANIMA_HOME look like a sound, empty Habitat. */
 export function existingHome(): string {
   const home = animaHome();
-  if (existsSync(databaseFile(home))) return home;
+  const location = storageOf(home);
+  if ("databaseUrl" in location || existsSync(location.sqliteFile)) return home;
   throw new AnimaError("NOT_FOUND", `There is no Habitat in ${home}. Check ANIMA_HOME, or start one with "anima up".`);
 }
 

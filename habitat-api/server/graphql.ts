@@ -2,6 +2,7 @@ import type { FastifyInstance } from "fastify";
 import { type GraphQLError, validate } from "graphql";
 import mercurius, { type IResolvers } from "mercurius";
 import { LIMITS } from "../../domain/limits.ts";
+import { storageError } from "../../events/sql/errors.ts";
 import { API } from "../api/index.ts";
 import type { Caller } from "../api/resolver.ts";
 import type { Habitat } from "../habitat.ts";
@@ -21,7 +22,8 @@ export async function serveGraphql(app: FastifyInstance, habitat: Habitat): Prom
   // Browsers cannot set headers on a WebSocket, so its token comes with connection_init instead.
   app.addHook("onRequest", async (request, reply) => {
     if (request.routeOptions.url !== "/graphql" || (request.ws && request.method === "GET")) return;
-    const principal = await habitat.tokens.authenticate(request.headers.authorization);
+    const principal = await habitat.tokens.authenticate(request.headers.authorization).catch(storageError);
+    if (principal instanceof Error) return reply.code(503).send(errorBody(principal.code, principal.message));
     if (!principal) {
       const body = errorBody("UNAUTHENTICATED", "This needs a valid token: send Authorization: Bearer TOKEN.");
       return reply.code(401).header("www-authenticate", "Bearer").send(body);

@@ -3,8 +3,9 @@ import websocket from "@fastify/websocket";
 import fastify, { type FastifyError } from "fastify";
 import { AnimaError, hasCode } from "../../domain/errors.ts";
 import { LIMITS } from "../../domain/limits.ts";
+import { adoptTurns, watchNodes } from "../cluster/adopt.ts";
 import { publicUrlOf } from "../config.ts";
-import { type Habitat, resumeTurns } from "../habitat.ts";
+import type { Habitat } from "../habitat.ts";
 import { errorBody, serveGraphql } from "./graphql.ts";
 import { originProblem } from "./origin.ts";
 import { serveWorkbench } from "./workbench.ts";
@@ -47,12 +48,14 @@ export async function startServer(habitat: Habitat, { host, port }: { host: stri
       throw new AnimaError("CONFLICT", `Port ${port} is in use. Choose another with --port.`);
     throw error;
   }
-  await resumeTurns(habitat);
+  await adoptTurns(habitat);
+  const stopWatching = habitat.cluster && watchNodes(habitat);
   const reachable = host === "0.0.0.0" || host === "::" ? "127.0.0.1" : host.includes(":") ? `[${host}]` : host;
   return {
     url: `http://${reachable}:${(app.server.address() as AddressInfo).port}`,
     ticketFor,
     async close() {
+      stopWatching?.();
       await habitat.pause();
       await app.close();
       await habitat.close();

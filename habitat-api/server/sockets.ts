@@ -28,7 +28,10 @@ export class SocketWarden {
     SWEEP_MS,
   );
 
-  constructor(private readonly habitat: Habitat) {}
+  constructor(private readonly habitat: Habitat) {
+    // Lists and outposts may have missed messages. Their clients connect again, and start afresh.
+    habitat.cluster?.onRejoin(() => this.#terminateAll());
+  }
 
   watch(socket: WebSocket, transport: NodeJS.EventEmitter): void {
     const watched: Watched = { age: 0, silent: 0, framed: true };
@@ -48,7 +51,11 @@ export class SocketWarden {
   }
 
   async signIn(socket: WebSocket, authorization: unknown): Promise<Principal | undefined> {
-    const principal = await this.habitat.tokens.authenticate(authorization);
+    const principal = await this.habitat.tokens.authenticate(authorization).catch(() => {
+      // Not a refusal, which would make a probe give up.
+      socket.close(1013, "The Habitat's storage is unavailable");
+      return undefined;
+    });
     const watched = this.#sockets.get(socket);
     if (principal && watched) watched.principal = principal;
     else socket.close(4403, "Forbidden");
@@ -74,6 +81,10 @@ export class SocketWarden {
 
   close(): void {
     clearInterval(this.#timer);
+    this.#terminateAll();
+  }
+
+  #terminateAll(): void {
     for (const socket of this.#sockets.keys()) socket.terminate();
   }
 }

@@ -1,0 +1,40 @@
+import { indexable, TEXT_INDEX } from "./search-terms.ts";
+import type { IndexedText, TextIndex } from "./text-index.ts";
+
+/** A row's id is its owner and position, so a match needs no other table to say where it is. */
+const SPAN = 2 ** 31;
+
+/** FTS5 writes a segment for each statement, and for each id that is lower than the last: hence one sorted list. */
+const asJson = (texts: IndexedText[]): string =>
+  JSON.stringify(
+    texts.map(({ owner, pos, text }) => [owner * SPAN + pos, indexable(text)] as const).sort(([a], [b]) => a - b),
+  );
+const ROWS = "value ->> 0, value ->> 1 from json_each(?)";
+
+/** An FTS5 table that keeps no copy of the text. */
+export const sqliteIndex: TextIndex = {
+  async create(db) {
+    // Not `contentless_delete`, which only marks a row as gone and leaves its words in the file.
+    await db.raw(`create virtual table ${TEXT_INDEX} using fts5(text, content='', columnsize=0, tokenize='ascii')`);
+    await db.raw(`insert into ${TEXT_INDEX} (${TEXT_INDEX}, rank) values ('secure-delete', 1)`);
+  },
+  async add(trx, texts) {
+    if (texts.length > 0) await trx.raw(`insert into ${TEXT_INDEX} (rowid, text) select ${ROWS}`, [asJson(texts)]);
+  },
+  async remove(trx, texts) {
+    if (texts.length === 0) return;
+    await trx.raw(`insert into ${TEXT_INDEX} (${TEXT_INDEX}, rowid, text) select 'delete', ${ROWS}`, [asJson(texts)]);
+  },
+  // Secure deletion leaves a word in the index's directory when it was the first on a page. Merging all segments writes
+  // a new directory, and FTS5 merges only when it has two, which the placeholder ensures.
+  async purge(trx) {
+    const placeholder = [{ owner: 0, pos: 0, text: "0" }];
+    await this.add(trx, placeholder);
+    await trx.raw(`insert into ${TEXT_INDEX} (${TEXT_INDEX}) values ('optimize')`);
+    await this.remove(trx, placeholder);
+  },
+  find: (db, { tokens, unspaced }) =>
+    db.raw(`select rowid / ${SPAN} as owner, max(rowid) % ${SPAN} as pos from ${TEXT_INDEX}(?) group by owner`, [
+      `"${tokens.join(" ")}"${unspaced ? "" : "*"}`,
+    ]),
+};
