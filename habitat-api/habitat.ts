@@ -65,7 +65,7 @@ export async function openHabitat(home: string): Promise<Habitat> {
     onError: (error) => report(error, "clearing deleted content from the disk"),
   });
   await scrubber.resume();
-  const savedModels = await SavedModels.load(storage.settings);
+  const savedModels = await SavedModels.load(storage);
   const closing = new AbortController();
   const habitat: Habitat = {
     id: String(await storage.settings.get("habitat_id")),

@@ -1,22 +1,34 @@
 import { AnimaError } from "../domain/errors.ts";
 import { type ModelSettings, modelSettings } from "../domain/model/settings.ts";
-import type { SettingsTable } from "../events/sql/settings.ts";
+import type { Storage } from "../events/storage.ts";
 
 const KEY = "models";
+
+async function read({ settings }: Pick<Storage, "settings">): Promise<ModelSettings> {
+  const { data } = modelSettings.safeParse((await settings.get(KEY)) ?? {});
+  if (!data) throw new AnimaError("STORAGE_ERROR", "The saved model settings cannot be read. Restore a backup.");
+  return data;
+}
 
 /** The model settings saved through the API. Every step reads them, so they are held in memory. */
 export class SavedModels {
   private writing: Promise<unknown> = Promise.resolve();
 
   private constructor(
-    private readonly table: SettingsTable,
+    private readonly storage: Pick<Storage, "settings" | "cluster">,
     public current: ModelSettings,
-  ) {}
+  ) {
+    // A node that cannot read them now reads them when it rejoins.
+    const reload = () =>
+      this.inTurn(async () => {
+        this.current = await read(storage);
+      }).catch(() => {});
+    storage.cluster?.on(KEY, reload);
+    storage.cluster?.onRejoin(reload);
+  }
 
-  static async load(table: SettingsTable): Promise<SavedModels> {
-    const { data } = modelSettings.safeParse((await table.get(KEY)) ?? {});
-    if (!data) throw new AnimaError("STORAGE_ERROR", "The saved model settings cannot be read. Restore a backup.");
-    return new SavedModels(table, data);
+  static async load(storage: Pick<Storage, "settings" | "cluster">): Promise<SavedModels> {
+    return new SavedModels(storage, await read(storage));
   }
 
   /** A provider in the file replaces a saved one whole, so that one's key never meets the other's address. */
@@ -26,12 +38,17 @@ export class SavedModels {
 
   /** One change at a time, each seeing the one before. */
   update(change: (settings: ModelSettings) => ModelSettings): Promise<void> {
-    const written = this.writing.then(async () => {
-      const next = modelSettings.parse(change(this.current));
-      await this.table.set(KEY, next);
+    return this.inTurn(async () => {
+      const next = modelSettings.parse(change(await read(this.storage)));
+      await this.storage.settings.set(KEY, next);
       this.current = next;
+      await this.storage.cluster?.publish(KEY, null);
     });
-    this.writing = written.catch(() => {});
-    return written;
+  }
+
+  private inTurn(work: () => Promise<void>): Promise<void> {
+    const done = this.writing.then(work);
+    this.writing = done.catch(() => {});
+    return done;
   }
 }

@@ -41,7 +41,7 @@ export class Notes implements Projection {
     });
   }
 
-  async apply(trx: Knex, events: StoredEvent[]): Promise<() => void> {
+  async apply(trx: Knex, events: StoredEvent[]): Promise<unknown[]> {
     const changed: NoteView[] = [];
     for (const [worldId, group] of byStream<Recorded<WorldEvent>>("world", events)) {
       for (const { type, data, pos, at, actor } of group) {
@@ -59,7 +59,7 @@ export class Notes implements Projection {
         }
       }
     }
-    return () => this.changes.publish(changed);
+    return changed;
   }
 
   async get(worldId: string, id: string): Promise<NoteView> {

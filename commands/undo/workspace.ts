@@ -87,7 +87,9 @@ export async function editedElsewhere(services: Services, conversation: Conversa
   if (paths.length === 0) return [];
   const { instanceId, workspaceRoot } = placeOf(conversation);
   await services.views.follower.catchUp();
-  const others = (await services.views.conversations.withOpenTurn()).filter((id) => id !== conversation.id);
+  const others = (await services.views.conversations.withOpenTurn())
+    .map(({ id }) => id)
+    .filter((id) => id !== conversation.id);
   const here = (other: Conversation) => (other.state.outpostInstanceId === instanceId ? beingEdited(other) : []);
   const busy = (await Promise.all(others.map((id) => services.conversations.use(id, here)))).flat();
   return paths.filter((path) => {

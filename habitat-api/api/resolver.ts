@@ -1,5 +1,6 @@
 import { GraphQLError } from "graphql";
 import { AnimaError, messageOf } from "../../domain/errors.ts";
+import { storageError } from "../../events/sql/errors.ts";
 import type { Habitat } from "../habitat.ts";
 import type { Principal, Role } from "../tokens.ts";
 
@@ -17,7 +18,9 @@ export interface ApiPart {
   resolvers: Record<string, object>;
 }
 
-function toGraphqlError(error: unknown, { habitat }: Caller): GraphQLError {
+function toGraphqlError(thrown: unknown, { habitat }: Caller): GraphQLError {
+  // A node that has lost its session has lost its database, whatever the driver calls that.
+  const error = habitat.cluster && !habitat.cluster.joined ? storageError(thrown) : thrown;
   const known = error instanceof AnimaError;
   if (!known) habitat.report(error, "answering a request");
   return new GraphQLError(messageOf(error), { extensions: { code: known ? error.code : "INTERNAL" } });

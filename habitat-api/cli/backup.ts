@@ -3,7 +3,9 @@ import { closeSync, fsyncSync, lstatSync, openSync, renameSync, rmSync } from "n
 import { dirname, resolve } from "node:path";
 import { privateFolder } from "../../deploy/home/paths.ts";
 import { AnimaError } from "../../domain/errors.ts";
+import { copyStorage } from "../../events/copy.ts";
 import { storageError } from "../../events/sql/errors.ts";
+import { openStorage, type Storage } from "../../events/storage.ts";
 import { withExistingStorage } from "./existing-home.ts";
 
 function assertFree(target: string): void {
@@ -11,8 +13,15 @@ function assertFree(target: string): void {
   throw new AnimaError("CONFLICT", `${target} already exists. Name a new file: a backup never replaces anything.`);
 }
 
+/** A backup is a SQLite file, whatever the store. */
+async function writeCopy(storage: Storage, sqliteFile: string): Promise<unknown> {
+  if (!storage.cluster) return storage.db.raw("vacuum into ?", [sqliteFile]);
+  const copy = await openStorage({ sqliteFile });
+  return copyStorage(storage, copy).finally(copy.close);
+}
+
 export const backup = ({ path }: { path: string }) =>
-  withExistingStorage(async ({ db }) => {
+  withExistingStorage(async (storage) => {
     const target = resolve(path);
     assertFree(target);
     privateFolder(dirname(target));
@@ -20,7 +29,7 @@ export const backup = ({ path }: { path: string }) =>
     const partial = `${target}.${randomUUID()}.partial`;
     const descriptor = openSync(partial, "wx", 0o600);
     try {
-      await db.raw("vacuum into ?", [partial]).catch((error) => Promise.reject(storageError(error)));
+      await writeCopy(storage, partial).catch((error) => Promise.reject(storageError(error)));
       fsyncSync(descriptor);
       assertFree(target);
       renameSync(partial, target);

@@ -2,15 +2,14 @@ import { statfsSync, statSync } from "node:fs";
 import { askAside } from "../../commands/agent/aside.ts";
 import { createModels } from "../../commands/agent/model/models.ts";
 import { shellWord } from "../../deploy/home/cli.ts";
-import { lockHolder } from "../../deploy/home/lock.ts";
 import { animaHome } from "../../deploy/home/paths.ts";
 import { AnimaError, messageOf } from "../../domain/errors.ts";
 import { plainText } from "../../domain/text.ts";
 import { formatDuration } from "../../domain/transcript/replay.ts";
 import { Outposts } from "../../projections/outposts.ts";
-import { configReader, databaseFile, lockFile } from "../config.ts";
+import { configReader, databaseFile } from "../config.ts";
 import { SavedModels } from "../saved-models.ts";
-import { withExistingStorage } from "./existing-home.ts";
+import { isServed, withExistingStorage } from "./existing-home.ts";
 
 /** A `note` is worth knowing, and is no failure. */
 type Finding = [level: "ok" | "note" | "FAIL", text: string];
@@ -21,7 +20,7 @@ const LOW_DISK_MB = 100;
 async function checkModel(home: string): Promise<Finding[]> {
   const file = configReader(home)();
   // A missing or damaged database is the storage check's to report.
-  const loadSaved = async () => withExistingStorage(({ settings }) => SavedModels.load(settings));
+  const loadSaved = async () => withExistingStorage(SavedModels.load);
   const saved = await loadSaved().catch(() => undefined);
   const config = saved?.under(file) ?? file;
   const models = createModels({ settings: async () => config, env: process.env, loadBlob: async () => undefined });
@@ -43,7 +42,11 @@ async function checkModel(home: string): Promise<Finding[]> {
 }
 
 const checkStorage = (home: string) =>
-  withExistingStorage(async ({ db }) => {
+  withExistingStorage(async ({ db, log, cluster }): Promise<Finding[]> => {
+    if (cluster) {
+      await log.readAll(null, 1);
+      return [["ok", `The database and the log answer. Habitat nodes serving: ${(await cluster.liveNodes()).size}.`]];
+    }
     const file = databaseFile(home);
     const [check]: { quick_check: string }[] = await db.raw("pragma quick_check(1)");
     if (check?.quick_check !== "ok") throw new AnimaError("STORAGE_ERROR", `${file} is damaged. Restore a backup.`);
@@ -57,7 +60,7 @@ const checkStorage = (home: string) =>
   });
 
 async function checkOutposts(home: string): Promise<Finding[]> {
-  if (lockHolder(lockFile(home)) === undefined) {
+  if (!(await isServed(home))) {
     return [["note", 'No Habitat is serving, so none is attached. Start one with "anima up" or "anima serve".']];
   }
   const outposts = await withExistingStorage(({ db }) => new Outposts(db).list());

@@ -1,8 +1,9 @@
 import { existsSync } from "node:fs";
+import { lockHolder } from "../../deploy/home/lock.ts";
 import { animaHome } from "../../deploy/home/paths.ts";
 import { AnimaError } from "../../domain/errors.ts";
 import type { Storage } from "../../events/storage.ts";
-import { storageOf, withStorage } from "../config.ts";
+import { lockFile, storageOf, withStorage } from "../config.ts";
 
 /** Opening storage creates it, which would make a mistyped ANIMA_HOME look like a sound, empty Habitat. */
 export function existingHome(): string {
@@ -14,3 +15,9 @@ export function existingHome(): string {
 
 export const withExistingStorage = <T>(work: (storage: Storage) => Promise<T>): Promise<T> =>
   withStorage(existingHome(), work);
+
+/** Whether any Habitat is running on this home's storage. */
+export async function isServed(home: string): Promise<boolean> {
+  if ("sqliteFile" in storageOf(home)) return lockHolder(lockFile(home)) !== undefined;
+  return withStorage(home, async ({ cluster }) => !!(await cluster?.liveNodes())?.size);
+}

@@ -59,6 +59,12 @@ export const operatorCommands = (cli: Argv): Argv =>
       (command) => command.positional("path", { type: "string", demandOption: true }),
       async (flags) => (await import("./backup.ts")).backup(flags),
     )
+    .command(
+      "copy-to-postgres",
+      "Copy this home's SQLite data into the empty ANIMA_DATABASE_URL, and verify it",
+      {},
+      async () => (await import("./copy.ts")).copyToPostgres(),
+    )
     .command("doctor", "Check the model, the storage and the outposts", {}, async () =>
       (await import("./doctor.ts")).doctor(),
     );

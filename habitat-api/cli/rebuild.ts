@@ -1,19 +1,18 @@
-import { AnimaError, hasCode } from "../../domain/errors.ts";
+import { AnimaError } from "../../domain/errors.ts";
 import { formatDuration } from "../../domain/transcript/replay.ts";
 import { openReadModels } from "../../projections/read-models.ts";
 import { withStorage } from "../config.ts";
 import { lockHome } from "../habitat.ts";
-import { existingHome } from "./existing-home.ts";
+import { existingHome, isServed } from "./existing-home.ts";
 import { counted } from "./print.ts";
 
 const PROGRESS_MS = 1000;
 
 export async function rebuild(): Promise<void> {
   const home = existingHome();
-  const lock = await lockHome(home).catch((error) => {
-    if (!hasCode(error, "CONFLICT")) throw error;
+  if (await isServed(home))
     throw new AnimaError("CONFLICT", `A Habitat is serving from ${home}. Stop it, then rebuild.`);
-  });
+  const lock = await lockHome(home);
   await withStorage(home, async (storage) => {
     const started = Date.now();
     const { follower } = await openReadModels(storage);

@@ -7,7 +7,7 @@ import { openSocket } from "../../client/api/socket.ts";
 import { processStart } from "../../deploy/home/process-start.ts";
 import { startLink } from "../support/link.ts";
 import { call, gate } from "../support/scripted-model.ts";
-import { startStack } from "../support/stack.ts";
+import { notOnSqlite, startStack } from "../support/stack.ts";
 
 const run = (command, more) => call("terminal_run", { command, ...more });
 /** Has its effect, prints its pid, and runs until the file `go` exists. */
@@ -160,29 +160,32 @@ it("does not run a call on a copy whose journal is older than the call", async (
   expect(chat.all("ToolCallCompleted")).toMatchObject([{ interrupted: true }]);
 });
 
-it("S6 says that the Habitat's disk is full, goes on when there is room, and opens the log again", async (test) => {
-  const { stack, chat, folder, hold, outcome, crashHabitat } = await start(test);
-  await hold();
-  limitFiles(stack.habitat, 1);
-  folder.write("go", "");
-  await stack.probe.printed(/refused the result.*disk/);
-  await expect(chat.send("More.")).rejects.toMatchObject({
-    code: "STORAGE_ERROR",
-    message: expect.stringContaining("Free some space"),
-  });
-  limitFiles(stack.habitat, "unlimited");
-  expect([await outcome(), folder.read("ran")]).toEqual(["completed", "x\n"]);
-  expect(chat.all("ToolCallCompleted")).toMatchObject([{ ok: true }]);
-  limitFiles(stack.habitat, 1);
-  await expect(chat.send("More.")).rejects.toMatchObject({ code: "STORAGE_ERROR" });
-  const seen = [...chat.events];
-  await crashHabitat();
-  const stored = stack.watch(chat.id);
-  await stored.until(({ pos }) => pos === seen.length);
-  expect(stored.events.slice(0, seen.length)).toEqual(seen);
-});
+it.skipIf(notOnSqlite())(
+  "S6 says that the Habitat's disk is full, goes on when there is room, and opens the log again",
+  async (test) => {
+    const { stack, chat, folder, hold, outcome, crashHabitat } = await start(test);
+    await hold();
+    limitFiles(stack.habitat, 1);
+    folder.write("go", "");
+    await stack.probe.printed(/refused the result.*disk/);
+    await expect(chat.send("More.")).rejects.toMatchObject({
+      code: "STORAGE_ERROR",
+      message: expect.stringContaining("Free some space"),
+    });
+    limitFiles(stack.habitat, "unlimited");
+    expect([await outcome(), folder.read("ran")]).toEqual(["completed", "x\n"]);
+    expect(chat.all("ToolCallCompleted")).toMatchObject([{ ok: true }]);
+    limitFiles(stack.habitat, 1);
+    await expect(chat.send("More.")).rejects.toMatchObject({ code: "STORAGE_ERROR" });
+    const seen = [...chat.events];
+    await crashHabitat();
+    const stored = stack.watch(chat.id);
+    await stored.until(({ pos }) => pos === seen.length);
+    expect(stored.events.slice(0, seen.length)).toEqual(seen);
+  },
+);
 
-it("S6 asks again for an answer that met a full disk", async (test) => {
+it.skipIf(notOnSqlite())("S6 asks again for an answer that met a full disk", async (test) => {
   const { stack, chat, outcome } = await start(test);
   const { hold, open } = gate();
   await chat.send([{ text: "Whole.", hold }]);

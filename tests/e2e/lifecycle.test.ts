@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { isAlive } from "../support/processes.ts";
 import { call, gate } from "../support/scripted-model.ts";
-import { startStack } from "../support/stack.ts";
+import { notOnSqlite, startStack } from "../support/stack.ts";
 
 let stack;
 beforeAll(async () => {
@@ -49,7 +49,7 @@ describe("delete", () => {
       .flatMap((home) => readdirSync(home, { recursive: true }).map((name) => join(home, name)))
       .filter((path) => statSync(path, { throwIfNoEntry: false })?.isFile() && readFileSync(path).includes(text));
 
-  it("leaves no byte of the content on disk, however the rows were interleaved", async () => {
+  it.skipIf(notOnSqlite())("leaves no byte of the content on disk, however the rows were interleaved", async () => {
     const secrets = Array.from({ length: 6 }, (_, index) => `zq${index}xjvsecret`);
     const conversations = await Promise.all(
       secrets.map(async (secret, own) => {

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { BROKEN_PROJECT } from "../support/repository.ts";
 import { call, gate } from "../support/scripted-model.ts";
-import { createSandbox, startStack } from "../support/stack.ts";
+import { createSandbox, notOnSqlite, startStack } from "../support/stack.ts";
 
 const REPAIR = [
   call("terminal_run", { command: "node --test" }),
@@ -56,7 +56,7 @@ describe("anima up", () => {
     expect(stdout).toBe("Hello.\n");
   });
 
-  it("keeps its files private, and tokens out of the process list", () => {
+  it.skipIf(notOnSqlite())("keeps its files private, and tokens out of the process list", () => {
     for (const name of ["anima.db", "client.json", "local-tokens.json"]) {
       expect(statSync(join(sandbox.home(), name)).mode & 0o777, name).toBe(0o600);
     }
@@ -66,7 +66,7 @@ describe("anima up", () => {
     for (const token of tokens) expect(visible).not.toContain(token);
   });
 
-  it("refuses a second Habitat on the same home", async () => {
+  it.skipIf(notOnSqlite())("refuses a second Habitat on the same home", async () => {
     const second = await sandbox.run("anima", ["serve", "--port", "0"]);
     expect(second.code).toBe(1);
     expect(second.stderr).toContain(`Another Habitat (pid ${up.pid}) is already running`);

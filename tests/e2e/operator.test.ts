@@ -5,7 +5,7 @@ import Database from "better-sqlite3";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { seal } from "../../events/hash-chain.ts";
 import { call, gate } from "../support/scripted-model.ts";
-import { startStack } from "../support/stack.ts";
+import { notOnSqlite, startStack } from "../support/stack.ts";
 
 const BIG = "a line that is kept in a blob\n".repeat(200);
 let stack, repository, conversation, stream, exported, snapshot;
@@ -108,7 +108,8 @@ describe("verify", () => {
     expect((await anima(["export", fork.id])).stderr).toContain("was deleted");
   });
 
-  it.each([
+  // These damage a copy of the SQLite file, read models included.
+  it.skipIf(notOnSqlite()).each([
     ["a gap", "delete from events where $ours and pos in (3, 5)", /^Event 3 of \S+ is missing/],
     ["altered data", `update events set data = '{"text":"x"}' where $ours and pos > 3`, /^Event 4 of \S+ was altered/],
     ["an altered actor", "update events set actor = 'x' where $ours and pos = 2", /^Event 2 of \S+ was altered/],
@@ -199,7 +200,7 @@ describe("backup and rebuild", () => {
     expect(readFileSync(path, "utf8")).toBe("precious");
   });
 
-  it("give back the same messages, tokens, settings and blobs", async () => {
+  it.skipIf(notOnSqlite())("give back the same messages, tokens, settings and blobs", async () => {
     const machine = restored("delete from view_conversations");
     const facts = () =>
       inDatabase(machine, (db) => ["tokens", "settings", "blobs"].map((t) => db.prepare(`select * from ${t}`).all()));

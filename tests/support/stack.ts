@@ -10,10 +10,16 @@ import { makeFolder, makeRepository } from "./repository.ts";
 import { startScriptedModel } from "./scripted-model.ts";
 import { collect, watchEvents } from "./watch.ts";
 
+/** Which store the stacks of this test file use. */
+export const store = { name: "sqlite", createEnv: async () => ({}) };
+/** For what concerns the SQLite file itself. */
+export const notOnSqlite = () => store.name !== "sqlite";
+
 /** A temporary folder and the processes started in it; `close` ends and removes them all. */
 export async function createSandbox({ model: modelOptions, env: extraEnv } = {}) {
   const root = realpathSync(mkdtempSync(join(tmpdir(), "anima-")));
   const model = await startScriptedModel(modelOptions);
+  const storeEnv = await store.createEnv();
   const processes = [];
   const cleanups = [];
   let serial = 0;
@@ -21,7 +27,12 @@ export async function createSandbox({ model: modelOptions, env: extraEnv } = {})
   /** Each `machine` has a home folder of its own. */
   const envOf = (machine, extra) => {
     mkdirSync(join(root, machine), { recursive: true });
-    return cleanEnv(join(root, machine), { ANIMA_HOME: join(root, machine, "anima"), ...extraEnv, ...extra });
+    return cleanEnv(join(root, machine), {
+      ANIMA_HOME: join(root, machine, "anima"),
+      ...(machine === "habitat" && storeEnv),
+      ...extraEnv,
+      ...extra,
+    });
   };
   const start = (name, args, { machine = "habitat", env, ...options } = {}) => {
     const running = launch(name, args, { cwd: root, env: envOf(machine, env), ...options });
