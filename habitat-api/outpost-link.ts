@@ -14,7 +14,7 @@ export interface Link extends OutpostLink {
 export const offline = (instanceId: string): Reply & { ok: false } => ({
   ok: false,
   code: "OUTPOST_OFFLINE",
-  message: `Outpost ${instanceId} is offline. Start anima-probe on that machine.`,
+  message: `Outpost ${instanceId} is offline. Start anima-probe on that machine or, if it is reached over SSH, reopen the conversation.`,
 });
 
 export async function ask(link: Link, method: RequestMethod, params: unknown): Promise<Reply> {

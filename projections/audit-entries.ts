@@ -51,9 +51,6 @@ function fileChange(edit: FileEdit): FileChange {
   return { path: edit.path, change: edit.before === null ? "CREATED" : edit.after === null ? "DELETED" : "MODIFIED" };
 }
 
-/** How the results begin that plan mode, a rule and an unattended turn give. No other event marks these denials. */
-const POLICY_DENIAL = /^(Plan mode is read-only|The user's rules forbid|Denied: this needs approval)/;
-
 function ending(entry: AuditEntry, result: StoredResult): Partial<AuditEntry> {
   const { ok, output, exitCode, edits, interrupted } = result;
   const facts = { exitCode, files: edits?.map(fileChange) };
@@ -62,8 +59,7 @@ function ending(entry: AuditEntry, result: StoredResult): Partial<AuditEntry> {
   if (exitCode !== undefined) return { ...facts, outcome: "FAILED" };
   const reason = clip(output, 300);
   if (entry.deniedBy) return { outcome: "DENIED", allowedBy: undefined, reason };
-  // Once a command has been dispatched, the output may be its own, and must not be able to pass it off as denied.
-  if (POLICY_DENIAL.test(output) && (entry.outcome === "PENDING" || entry.kind !== "COMMAND")) {
+  if (result.denied) {
     return { outcome: "DENIED", deniedBy: "policy", allowedBy: undefined, reason, routine: undefined };
   }
   return { ...facts, outcome: entry.outcome === "PENDING" ? "NOT_RUN" : "FAILED", reason };

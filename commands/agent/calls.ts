@@ -92,7 +92,7 @@ async function advanceOnOutpost(
   if (hasEffects && !call.dispatchedTo) {
     const grants = await services.outposts.use(outpostInstanceId, (outpost) => outpost.grantsFor(workspace.root));
     const judgement = judge({ tool, input, mode: conversation.state.mode, grants, rules: services.rules() });
-    if (judgement.verdict === "deny") return failure(judgement.reason);
+    if (judgement.verdict === "deny") return { ...failure(judgement.reason), denied: true };
     if (!call.approvedBy) {
       if (judgement.verdict === "ask") {
         const approval = { reason: judgement.reason, grants: judgement.grants };

@@ -18,7 +18,7 @@ export function requestApproval(state: ConversationState, callId: string, approv
   if (!call || call.approval) return [];
   if (!state.turn?.unattended) return [{ type: "ApprovalRequested", data: { callId, ...approval } }];
   const output = `Denied: this needs approval, and there is nobody to ask. Run with --mode auto to allow it. (${approval.reason})`;
-  return completeCall(state, callId, { ok: false, output });
+  return completeCall(state, callId, { ok: false, output, denied: true });
 }
 
 /** `offset` says where `text` starts in the call's live output, so that a repeated piece is stored once. */

@@ -45,6 +45,8 @@ export const toolResult = z.object({
   exitCode: z.int().optional(),
   /** The call may or may not have had its effect. */
   interrupted: z.literal(true).optional(),
+  /** Anima itself refused the call: by the mode, a rule, or for want of anyone to ask. */
+  denied: z.literal(true).optional(),
   /** Nothing was done: the real path needs the user's approval. The text says which path, and why. */
   needsApproval: z.object({ reason: z.string(), subject: z.string() }).optional(),
   /** Scoped rules for the files that the call touched, other than its `knownRules`. */
