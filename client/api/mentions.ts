@@ -20,7 +20,6 @@ export function insertMention(text: string, { start, end }: Mention, path: strin
 }
 
 const SHOWN = 20;
-const SLICE = 1000;
 const SLICE_MS = 8;
 const FRESH_MS = 15_000;
 
@@ -39,19 +38,22 @@ export async function rankPaths(paths: readonly string[], query: string, signal?
   if (!words) return paths.slice(0, SHOWN);
   const { default: fuzzysort } = await import("fuzzysort");
   const score = (target: string) => fuzzysort.single(query, fuzzysort.prepare(target))?.score ?? 0;
-  let best: { path: string; score: number }[] = [];
+  const best: { path: string; score: number }[] = [];
   let pausedAt = performance.now();
-  for (let from = 0; from < paths.length && !signal?.aborted; from += SLICE) {
-    for (const path of paths.slice(from, from + SLICE)) {
-      const lower = path.toLowerCase();
-      if (!words.every((word) => hasInOrder(lower, word))) continue;
-      // A match in the file's own name counts twice.
-      best.push({ path, score: score(path) + score(path.slice(path.lastIndexOf("/") + 1)) });
+  for (const path of paths) {
+    // The clock is read for every path, since one that matches costs far more than the others.
+    if (performance.now() - pausedAt >= SLICE_MS) {
+      await new Promise((resume) => setTimeout(resume));
+      pausedAt = performance.now();
     }
-    best = best.sort((a, b) => b.score - a.score).slice(0, SHOWN);
-    if (performance.now() - pausedAt < SLICE_MS) continue;
-    await new Promise((resume) => setTimeout(resume));
-    pausedAt = performance.now();
+    if (signal?.aborted) break;
+    const lower = path.toLowerCase();
+    if (!words.every((word) => hasInOrder(lower, word))) continue;
+    // A match in the file's own name counts twice.
+    const total = score(path) + score(path.slice(path.lastIndexOf("/") + 1));
+    const rank = best.findLastIndex((other) => other.score >= total) + 1;
+    best.splice(rank, 0, { path, score: total });
+    best.splice(SHOWN);
   }
   return best.map(({ path }) => path);
 }

@@ -1,3 +1,4 @@
+import type { UndoPreview } from "./changes.ts";
 import { operation } from "./connection.ts";
 import type { Done, In } from "./operations.ts";
 
@@ -7,13 +8,10 @@ export const ANSWER_QUESTION = operation<Done, In & { callId: string; answer: st
   }`,
 );
 
-export interface RewindPreview {
-  files: { path: string; action: "CHANGE" | "CREATE" | "DELETE" | "MOVE"; to: string | null }[];
-  conflicts: string[];
-  commands: string[];
-}
-
-export const REWIND_PREVIEW = operation<{ rewindPreview: RewindPreview }, In & { pos: number; files: boolean }>(
+export const REWIND_PREVIEW = operation<
+  { rewindPreview: Omit<UndoPreview, "text"> },
+  In & { pos: number; files: boolean }
+>(
   `query ($conversationId: ID!, $pos: Int!, $files: Boolean) {
     rewindPreview(conversationId: $conversationId, pos: $pos, files: $files) { files { path action to } conflicts commands }
   }`,

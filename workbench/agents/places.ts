@@ -14,3 +14,7 @@ export const knownPlaces = (outposts: readonly OutpostSummary[]) =>
       })),
     )
     .sort((a, b) => Number(a.overSsh) - Number(b.overSsh) || b.usedAt.localeCompare(a.usedAt));
+
+/** Never one over SSH: such a host is used only by choice. */
+export const defaultPlace = (outposts: readonly OutpostSummary[]) =>
+  knownPlaces(outposts.filter(({ online, ssh }) => online && !ssh)).at(0);

@@ -1,9 +1,10 @@
-import { Eye } from "lucide-react";
+import { Eye, Unplug } from "lucide-react";
 import { lazy, useState } from "react";
 import { MODELS } from "../../client/api/operations.ts";
 import { baseName } from "../../client/api/workspaces.ts";
-import { knownPlaces } from "../agents/places.ts";
+import { defaultPlace, knownPlaces } from "../agents/places.ts";
 import { Composer } from "../composer/Composer.tsx";
+import { useSshHold } from "../ssh/use-ssh.ts";
 import { Empty, Loading } from "../ui/controls.tsx";
 import { useApi } from "./habitat.tsx";
 import { t } from "./i18n.ts";
@@ -18,9 +19,13 @@ const [NONE, OTHER] = ["none", "other"];
 /** Where a conversation starts: it is created with its first message. */
 function Start() {
   const { outposts = [] } = useLists();
-  const places = knownPlaces(outposts.filter(({ online }) => online));
-  const [chosen, choose] = useState<string>();
-  const place = chosen === NONE ? undefined : (places.find(({ key }) => key === chosen) ?? places[0]);
+  const known = knownPlaces(outposts);
+  const isOnline = (id: string) => outposts.some(({ instanceId, online }) => instanceId === id && online);
+  // Whatever is shown stays, whichever outposts come and go and whichever workspace is used elsewhere.
+  const [place, choose] = useState(() => defaultPlace(outposts));
+  const places = known.filter(({ key, outpostInstanceId }) => key === place?.key || isOnline(outpostInstanceId));
+  if (place && !places.some(({ key }) => key === place.key)) places.push(place);
+  useSshHold(outposts.find(({ instanceId }) => instanceId === place?.outpostInstanceId));
   return (
     <div className="hero">
       <h1>{t("What shall we work on?", "今天做点什么？")}</h1>
@@ -28,7 +33,9 @@ function Start() {
         {t("Start in", "工作区")}
         <select
           value={place?.key ?? NONE}
-          onChange={({ target }) => (target.value === OTHER ? overlay.set("new-agent") : choose(target.value))}
+          onChange={({ target: { value } }) =>
+            value === OTHER ? overlay.set("new-agent") : choose(places.find(({ key }) => key === value))
+          }
         >
           {places.map(({ key, workspaceRoot, hostname }) => (
             <option key={key} value={key}>
@@ -39,6 +46,15 @@ function Start() {
           <option value={OTHER}>{t("Another folder…", "其他文件夹…")}</option>
         </select>
       </label>
+      {place && !isOnline(place.outpostInstanceId) && (
+        <p className="place row away hero-place" role="status">
+          <Unplug />
+          {t(
+            `${place.hostname} is offline. Wait for it, or choose another place.`,
+            `${place.hostname} 已离线。请等待它上线，或选择其他工作区。`,
+          )}
+        </p>
+      )}
       <Composer
         start={place ? { outpostInstanceId: place.outpostInstanceId, workspaceRoot: place.workspaceRoot } : {}}
       />

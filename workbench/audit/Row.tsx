@@ -4,6 +4,7 @@ import { Link } from "wouter";
 import type { AuditEntry } from "../../client/api/inspection.ts";
 import { baseName } from "../../client/api/workspaces.ts";
 import { clip } from "../../domain/text.ts";
+import { visibleText } from "../../domain/visible-text.ts";
 import { titleOf } from "../agents/Group.tsx";
 import { language, t } from "../app/i18n.ts";
 
@@ -37,18 +38,11 @@ const CHANGES = {
 const clock = new Intl.DateTimeFormat(language, { dateStyle: "short", timeStyle: "medium", hourCycle: "h23" });
 const BRIEF = 300;
 
-/** Nothing is dropped, since what ran is the point: a character that cannot be seen is shown by its number. */
-const visible = (text: string): string =>
-  text.replace(
-    /(?![\n\t])[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu,
-    (mark) => `<U+${mark.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0")}>`,
-  );
-
 function Brief({ text, className }: { text: string; className: string }) {
   const [whole, setWhole] = useState(false);
   return (
     <div className={`audit-text ${className}`}>
-      {visible(whole ? text : clip(text, BRIEF))}
+      {visibleText(whole ? text : clip(text, BRIEF))}
       {text.length > BRIEF && (
         <button type="button" aria-expanded={whole} onClick={() => setWhole(!whole)}>
           {whole ? t("Show less", "收起") : t("… Show all", "… 显示全部")}
@@ -84,8 +78,8 @@ export function Row({ entry }: { entry: AuditEntry }) {
         {exitCode ? t(`, exit ${exitCode}`, `，退出码 ${exitCode}`) : ""}
       </td>
       <td className="audit-decision">
-        {allowedBy && <div>{t("Allowed by ", "允许：") + visible(allowedBy)}</div>}
-        {deniedBy && <div>{t("Denied by ", "拒绝：") + visible(deniedBy)}</div>}
+        {allowedBy && <div>{t("Allowed by ", "允许：") + visibleText(allowedBy)}</div>}
+        {deniedBy && <div>{t("Denied by ", "拒绝：") + visibleText(deniedBy)}</div>}
       </td>
       <td className="audit-name clip faint" title={workspaceRoot ?? undefined}>
         {workspaceRoot && `${baseName(workspaceRoot)} · ${hostname}`}

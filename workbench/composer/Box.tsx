@@ -6,7 +6,9 @@ import { MODELS } from "../../client/api/operations.ts";
 import {
   type Choices,
   type CommandContext,
+  type CommandOutcome,
   completeCommand,
+  parseCommand,
   runInput,
   SLASH_COMMANDS,
   type SlashCommand,
@@ -14,6 +16,7 @@ import {
 import { useApi, useHabitat } from "../app/habitat.tsx";
 import { t } from "../app/i18n.ts";
 import { askToNotify } from "../app/notifications.ts";
+import { isPhone } from "../app/overlays.ts";
 import { useStore } from "../app/store.ts";
 import { Button, IconButton, Problem } from "../ui/controls.tsx";
 import { toast } from "../ui/toasts.tsx";
@@ -80,7 +83,10 @@ export function Box({
     setBusy(true);
     draft.problem.set(undefined);
     try {
-      const outcome = await runInput(typed, commands, context());
+      // A project's commands are known only once it has a conversation, so `send` is left to look this one up.
+      const parsed = !conversation && workspace.workspaceRoot ? parseCommand(typed, commands) : undefined;
+      const outcome: CommandOutcome =
+        parsed && !parsed.command ? { type: "send", text: typed } : await runInput(typed, commands, context());
       if (outcome.type === "send") {
         askToNotify();
         await send({ text: outcome.text, images: attached, queue });
@@ -104,7 +110,11 @@ export function Box({
 
   let placeholder = t("Describe a task. / for commands", "描述任务。/ 查看命令");
   if (workspace.workspaceRoot) placeholder += t(", @ for files", "，@ 引用文件");
-  if (stop) placeholder = t(`Enter steers now, ${QUEUE_KEY} queues for later`, `Enter 立即引导，${QUEUE_KEY} 排队`);
+  if (stop) {
+    placeholder = isPhone()
+      ? t("Steer now, or queue for later", "立即引导，或排队稍后发送")
+      : t(`Enter steers now, ${QUEUE_KEY} queues for later`, `Enter 立即引导，${QUEUE_KEY} 排队`);
+  }
   return (
     <section
       className="composer"

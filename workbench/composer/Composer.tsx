@@ -8,8 +8,10 @@ import {
   type ConversationInput,
   CREATE_CONVERSATION,
 } from "../../client/api/operations.ts";
-import type { Choices } from "../../client/api/slash-commands.ts";
-import { useHabitat } from "../app/habitat.tsx";
+import { BUILT_INS, PROJECT_COMMANDS, SYNC_PROJECT } from "../../client/api/project.ts";
+import { type Choices, parseCommand, runInput, withProjectCommands } from "../../client/api/slash-commands.ts";
+import { useApi, useHabitat } from "../app/habitat.tsx";
+import { t } from "../app/i18n.ts";
 import { useConversation, useLive } from "../conversation/context.ts";
 import { Box, type Message } from "./Box.tsx";
 import { draftOf } from "./draft.ts";
@@ -28,20 +30,30 @@ function FirstMessage({ start }: { start: ConversationInput }) {
   const [, navigate] = useLocation();
   const field = useRef<HTMLTextAreaElement>(null);
   const [choices, setChoices] = useState<Choices>({ mode: "ask", model: null, effort: null });
+  const skills = useApi(BUILT_INS, {}).data?.builtIns.skills;
+  const offered = (start.workspaceRoot && skills) || [];
+  const commands = withProjectCommands(offered.map((skill) => ({ ...skill, argumentHint: null })));
+  const configure = async (change: Partial<Choices>) => setChoices((held) => ({ ...held, ...change }));
+  /** Rejects when the new conversation's project has no such command. */
+  async function checkCommand(conversationId: string, text: string): Promise<void> {
+    await habitat.request(SYNC_PROJECT, { conversationId });
+    const { projectCommands } = await habitat.request(PROJECT_COMMANDS, { conversationId });
+    await runInput(text, withProjectCommands(projectCommands), { habitat, models: [], configure, t });
+  }
   async function send(message: Message): Promise<void> {
     const input = { ...toInput(choices), ...start };
     const { id } = (await habitat.request(CREATE_CONVERSATION, { input })).createConversation;
-    draftOf(id).post(habitat, message);
+    const draft = draftOf(id);
+    try {
+      if (parseCommand(message.text, [])) await checkCommand(id, message.text);
+      draft.post(habitat, message);
+    } catch (error) {
+      draft.add(message.text, message.images);
+      draft.problem.set(error);
+    }
     navigate(`/c/${id}`);
   }
-  return (
-    <Box
-      {...{ field, choices, send }}
-      draft={draftOf()}
-      workspace={start}
-      configure={async (change) => setChoices((held) => ({ ...held, ...change }))}
-    />
-  );
+  return <Box {...{ field, choices, configure, commands, send }} draft={draftOf()} workspace={start} />;
 }
 
 function FollowUp() {

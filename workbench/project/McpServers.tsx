@@ -31,7 +31,7 @@ function Consent({ server, onClose }: { server: McpServer; onClose(): void }) {
   const { name, definitionHash } = server;
   return (
     <Confirm
-      title={t(`Trust ${exactly(name)}?`, `信任 ${exactly(name)}？`)}
+      title={t(`Trust the MCP server “${exactly(name)}”?`, `信任 MCP 服务器“${exactly(name)}”？`)}
       action={t("Trust and start", "信任并启动")}
       onConfirm={() => mutate(TRUST_MCP, { conversationId, server: name, definitionHash, inputs }).finally(refresh)}
       onClose={onClose}

@@ -5,6 +5,7 @@ import { isBuiltIn } from "../../client/api/slash-commands.ts";
 import type { ProjectContext, Rule } from "../../domain/project/context.ts";
 import { useMutate } from "../app/habitat.tsx";
 import { t } from "../app/i18n.ts";
+import { useLists } from "../app/lists.tsx";
 import { Batched } from "../context/Folding.tsx";
 import { useConversation } from "../conversation/context.ts";
 import { Empty, Failed, IconButton, Loading, Problem } from "../ui/controls.tsx";
@@ -48,13 +49,14 @@ function Assets({ title, entries }: { title: string; entries: Entry[] }) {
 }
 
 function Found({ context }: { context: ProjectContext }) {
+  const { readOnly } = useLists();
   const { servers, serversError } = useProject();
   const { rules, skills, commands, agents, mcpServers, identity } = context;
   const problems = context.problems.filter(({ path }) => !(identity.problem && path === IDENTITY_FILE));
   if ([rules, skills, commands, agents, mcpServers, problems].every(({ length }) => length === 0)) {
     return (
       <Empty icon={Library} title={t("No rules, skills or servers", "没有规则、技能或服务器")}>
-        {t("Send /init to have an AGENTS.md written.", "发送 /init 可生成 AGENTS.md。")}
+        {!readOnly && t("Send /init to have an AGENTS.md written.", "发送 /init 可生成 AGENTS.md。")}
       </Empty>
     );
   }

@@ -9,6 +9,7 @@ import { t } from "../app/i18n.ts";
 import { useConversation, useLive } from "../conversation/context.ts";
 import { Button, isComposing, Problem } from "../ui/controls.tsx";
 import { useAction } from "../ui/use-action.ts";
+import { noticeInChinese } from "./notice-text.ts";
 import { useCanAct } from "./use-can-act.ts";
 
 /** A key this soon after the request appeared, or after typing, was meant for something else. */
@@ -122,7 +123,7 @@ export function Approval({ item, approval }: { item: ToolItem; approval: Request
     <section className="thread-card thread-ask warn" aria-label={t("Approval", "审批")}>
       <p className="thread-ask-title" role="alert">
         <ShieldQuestion />
-        {visibleText(approval.reason)}
+        {visibleText(t(approval.reason, noticeInChinese(approval.reason)))}
       </p>
       {approval.via && (
         <p className="faint">

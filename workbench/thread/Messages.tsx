@@ -13,6 +13,7 @@ import { useConversation, useLive } from "../conversation/context.ts";
 import { CopyButton } from "../ui/CopyButton.tsx";
 import { IconButton } from "../ui/controls.tsx";
 import { Fold, useFold } from "./Fold.tsx";
+import { noticeInChinese } from "./notice-text.ts";
 import { useCanAct } from "./use-can-act.ts";
 import { dataUrl, useRedraft } from "./use-redraft.ts";
 
@@ -74,11 +75,12 @@ export function UserMessage({ item, onEdit }: { item: UserItem; onEdit(item: Use
 }
 
 function usageText(usage: Usage): string {
-  const { input, output, cost, estimated } = usage;
+  const { input, output, cacheRead, cost, estimated } = usage;
+  const cached = cacheRead ? `（缓存 ${formatTokens(cacheRead)}）` : "";
   const price = cost === null ? "费用未知" : formatCost(cost);
   return t(
     formatUsage(usage),
-    `${estimated ? "约 " : ""}输入 ${formatTokens(input)}，输出 ${formatTokens(output)}，${price}`,
+    `${estimated ? "约 " : ""}输入 ${formatTokens(input)}${cached}，输出 ${formatTokens(output)}，${price}`,
   );
 }
 
@@ -138,7 +140,7 @@ export function Notice({ item: { pos, level, text, detail } }: { item: NoticeIte
   const label = (
     <span className={`thread-notice ${level}`}>
       <Icon />
-      {text}
+      {t(text, noticeInChinese(text))}
     </span>
   );
   if (!detail) return label;

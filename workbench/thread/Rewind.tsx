@@ -73,6 +73,7 @@ export function Rewind({ item: { pos, text, images }, onClose }: { item: UserIte
         <p className="problem" role="alert">
           {t("These files have changed since, so none can be restored: ", "这些文件此后已被修改，因此无法还原：")}
           {preview.conflicts.join(", ")}
+          {t(". “Conversation only” still works.", "。仍可选择“仅对话”。")}
         </p>
       )}
       <Problem error={error} />

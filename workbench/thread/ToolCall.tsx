@@ -184,7 +184,7 @@ export function ToolCall({ item }: { item: ToolItem }) {
       ))}
       {more > 0 && (
         <button type="button" className="thread-line" onClick={() => reveal.set({ pane: "changes" })}>
-          {t(`${more} more in Changes`, `另有 ${more} 项，见“更改”`)}
+          {t(`${more} more in Changes`, `另有 ${more} 项，见“变更”`)}
         </button>
       )}
     </>

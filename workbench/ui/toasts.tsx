@@ -15,7 +15,8 @@ const dismiss = (gone: Toast) => toasts.set(toasts.get().filter((shown) => shown
 export function toast(text: string, level: Toast["level"] = "info", action?: Toast["action"]): void {
   const added = { text, level, action };
   toasts.set([...toasts.get().filter((shown) => shown.text !== text), added].slice(-4));
-  setTimeout(dismiss, level === "error" ? 15_000 : 7000, added);
+  // Several lines, such as the commands that /mcp lists, are read at the reader's own pace.
+  if (!text.includes("\n")) setTimeout(dismiss, level === "error" ? 15_000 : 7000, added);
 }
 
 export function Toasts() {
