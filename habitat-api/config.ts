@@ -6,10 +6,12 @@ import { configPath, normaliseHabitatUrl } from "../deploy/home/connection.ts";
 import { privateFolder } from "../deploy/home/paths.ts";
 import { modelSettings } from "../domain/model/settings.ts";
 import { permissionRules } from "../domain/permissions/rules.ts";
+import { kafkaSettings } from "../events/kafka/settings.ts";
 import { openStorage, type Storage, type StorageLocation } from "../events/storage.ts";
 
 const habitatConfig = z.strictObject({
   ...modelSettings.shape,
+  ...kafkaSettings.shape,
   host: z.string().min(1).optional(),
   port: z.int().min(0).max(65_535).optional(),
   databaseUrl: z.string().min(1).optional(),

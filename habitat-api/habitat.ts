@@ -9,6 +9,8 @@ import { World } from "../commands/worlds/world.ts";
 import { acquireLock, type Lock } from "../deploy/home/lock.ts";
 import { privateFolder } from "../deploy/home/paths.ts";
 import { AnimaError, messageOf } from "../domain/errors.ts";
+import type { Relay } from "../events/kafka/relay.ts";
+import { kafkaTarget } from "../events/kafka/settings.ts";
 import { Scrubber } from "../events/sql/scrubber.ts";
 import type { Storage } from "../events/storage.ts";
 import { openReadModels } from "../projections/read-models.ts";
@@ -25,6 +27,8 @@ export interface Habitat extends Services {
   tokens: Tokens;
   savedModels: SavedModels;
   links: OutpostGateway;
+  /** With Kafka. */
+  relay?: Relay;
   config(): HabitatConfig;
   /** Stops running turns, which the next start resumes. */
   pause(): Promise<void>;
@@ -50,7 +54,7 @@ function report(error: unknown, doing: string): void {
 
 export async function openHabitat(home: string): Promise<Habitat> {
   const config = configReader(home);
-  config();
+  const kafka = kafkaTarget(config(), process.env);
   const lock = "sqliteFile" in storageOf(home) ? await lockHome(home) : undefined;
   const storage = await openHomeStorage(home);
   const { log, blobs, cluster } = storage;
@@ -99,6 +103,7 @@ export async function openHabitat(home: string): Promise<Habitat> {
       closing.abort();
       scrubber.close();
       await agent.stop();
+      await habitat.relay?.close();
       await cluster?.close();
       await releaseOutposts(habitat).catch((error) => report(error, "stopping"));
       await views.follower.close();
@@ -112,5 +117,9 @@ export async function openHabitat(home: string): Promise<Habitat> {
   await releaseOutposts(habitat).catch((error) => report(error, "starting"));
   views.follower.follow((error) => report(error, "updating the read models"));
   void keepLeases(habitat, () => views.conversations.outpostsWithOpenTurn(), closing.signal);
+  if (kafka) {
+    const { Relay } = await import("../events/kafka/relay.ts");
+    habitat.relay = new Relay(storage, kafka, habitat.id, (error) => report(error, "relaying events to Kafka"));
+  }
   return habitat;
 }
