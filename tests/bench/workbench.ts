@@ -1,7 +1,7 @@
-import { execSync } from "node:child_process";
 import { gzipSync } from "node:zlib";
 import { openHomeStorage } from "../../habitat-api/config.ts";
 import { startBrowser } from "../support/browser.ts";
+import { findProgram } from "../support/requires.ts";
 import { startStack } from "../support/stack.ts";
 import { median, report } from "./measure.ts";
 
@@ -67,9 +67,7 @@ const timeToShow = (page, path, text) =>
   );
 
 export async function run() {
-  const chromium = execSync("command -v chromium || command -v chromium-browser || command -v google-chrome || true")
-    .toString()
-    .trim();
+  const chromium = findProgram("chromium");
   if (!chromium) return console.log("  Skipped: Chromium is not on PATH.");
   const stack = await startStack({ probe: false });
   try {

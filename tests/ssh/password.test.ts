@@ -9,8 +9,9 @@ import ssh2 from "ssh2";
 import { afterAll, beforeAll, beforeEach, expect, it, onTestFinished, vi } from "vitest";
 import { bundle } from "../../deploy/build/bundle.ts";
 import { openSsh2 } from "../../deploy/ssh/ssh2.ts";
+import { freePort } from "../support/ports.ts";
 import { describeWith } from "../support/requires.ts";
-import { freePort, makeKey, startSshd } from "../support/sshd.ts";
+import { makeKey, startSshd } from "../support/sshd.ts";
 import { createSandbox } from "../support/stack.ts";
 
 describeWith("sshd", "the transport that can ask", (sshd) => {

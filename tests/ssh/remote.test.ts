@@ -5,8 +5,9 @@ import { join } from "node:path";
 import { expect, it, onTestFinished, vi } from "vitest";
 import { OUTPOST_EXEC } from "../../client/api/operations.ts";
 import { REVOKE_TOKEN } from "../../client/api/settings.ts";
+import { freePort } from "../support/ports.ts";
 import { describeWith } from "../support/requires.ts";
-import { eventually, freePort, makeKey, startSshd } from "../support/sshd.ts";
+import { eventually, makeKey, startSshd } from "../support/sshd.ts";
 import { openTerminal } from "../support/terminal.ts";
 import { run, startRemote } from "./remote.fixture.ts";
 

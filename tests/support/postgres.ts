@@ -1,21 +1,23 @@
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { chownSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
-import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import pg from "pg";
+import { CONTAINER, IMAGES, startContainer } from "./docker.ts";
+import { freePort } from "./ports.ts";
+import { eventually } from "./sshd.ts";
 
-export async function freePort() {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address();
-  await new Promise((closed) => server.close(closed));
-  return port;
+const urlOf = (port, database) => `postgres://anima@127.0.0.1:${port}/${database}`;
+const flags = (port) => ["-p", `${port}`, "-N", "300"];
+
+async function execute(port, sql) {
+  const client = new pg.Client(urlOf(port, "postgres"));
+  await client.connect();
+  await client.query(sql).finally(() => client.end());
 }
 
-/** A private server on loopback, from the `postgres` program at `program`. */
-export async function startPostgres(program) {
+async function startLocal(program, port) {
   const bin = dirname(realpathSync(program));
   const folder = mkdtempSync(join(tmpdir(), "anima-pg-"));
   // PostgreSQL refuses to run as root.
@@ -23,17 +25,10 @@ export async function startPostgres(program) {
   if (nobody.uid) chownSync(folder, nobody.uid, nobody.gid);
   const options = { ...nobody, cwd: folder, env: { PATH: process.env.PATH, LC_ALL: "C" } };
   execFileSync(join(bin, "initdb"), ["-D", "data", "-U", "anima", "-A", "trust", "-E", "UTF8", "--no-sync"], options);
-  const port = await freePort();
-  const urlOf = (database) => `postgres://anima@127.0.0.1:${port}/${database}`;
   let child;
-  let serial = 0;
   const server = {
     async start() {
-      child = spawn(
-        join(bin, "postgres"),
-        ["-D", "data", "-p", `${port}`, "-h", "127.0.0.1", "-k", "", "-N", "300"],
-        options,
-      );
+      child = spawn(join(bin, "postgres"), ["-D", "data", "-h", "127.0.0.1", "-k", "", ...flags(port)], options);
       let log = "";
       await new Promise((resolve, reject) => {
         child.once("exit", () => reject(new Error(log)));
@@ -43,17 +38,8 @@ export async function startPostgres(program) {
         });
       });
     },
-    /** SIGINT is an orderly stop, and SIGQUIT a crash. */
-    async stop(signal = "SIGINT") {
+    async stop(signal) {
       if (child.kill(signal)) await once(child, "exit");
-    },
-    /** The URL of a new, empty database. */
-    async createDatabase() {
-      const client = new pg.Client(urlOf("postgres"));
-      const name = `anima${++serial}`;
-      await client.connect();
-      await client.query(`create database ${name}`).finally(() => client.end());
-      return urlOf(name);
     },
     async close() {
       await server.stop("SIGQUIT");
@@ -62,4 +48,39 @@ export async function startPostgres(program) {
   };
   await server.start();
   return server;
+}
+
+const startInContainer = (port) =>
+  startContainer(
+    IMAGES.postgres,
+    [port],
+    (container) =>
+      container
+        .withEnvironment({ POSTGRES_USER: "anima", POSTGRES_HOST_AUTH_METHOD: "trust", PGPORT: `${port}` })
+        .withCommand(["postgres", ...flags(port)]),
+    () =>
+      eventually(() =>
+        execute(port, "select").then(
+          () => true,
+          () => false,
+        ),
+      ),
+  );
+
+/** A private server on loopback, from the `postgres` program at `program` or in a container. */
+export async function startPostgres(program) {
+  const port = await freePort();
+  const server = await (program === CONTAINER ? startInContainer(port) : startLocal(program, port));
+  let serial = 0;
+  return {
+    ...server,
+    /** SIGINT is an orderly stop, and SIGQUIT a crash. */
+    stop: (signal = "SIGINT") => server.stop(signal),
+    /** The URL of a new, empty database. */
+    async createDatabase() {
+      const name = `anima${++serial}`;
+      await execute(port, `create database ${name}`);
+      return urlOf(port, name);
+    },
+  };
 }
