@@ -8,7 +8,7 @@ import { keepLeases } from "../commands/ssh/leases.ts";
 import { World } from "../commands/worlds/world.ts";
 import { acquireLock, type Lock } from "../deploy/home/lock.ts";
 import { privateFolder } from "../deploy/home/paths.ts";
-import { AnimaError, messageOf } from "../domain/errors.ts";
+import { AnimaError } from "../domain/errors.ts";
 import type { Relay } from "../events/kafka/relay.ts";
 import { kafkaTarget } from "../events/kafka/settings.ts";
 import { Scrubber } from "../events/sql/scrubber.ts";
@@ -47,12 +47,7 @@ export async function lockHome(home: string): Promise<Lock> {
 
 const QUIET_MS = 5000;
 
-function report(error: unknown, doing: string): void {
-  const detail = error instanceof Error && !(error instanceof AnimaError) ? error.stack : messageOf(error);
-  console.error(`Failed while ${doing}: ${detail}`);
-}
-
-export async function openHabitat(home: string): Promise<Habitat> {
+export async function openHabitat(home: string, report: Services["report"]): Promise<Habitat> {
   const config = configReader(home);
   const kafka = kafkaTarget(config(), process.env);
   const lock = "sqliteFile" in storageOf(home) ? await lockHome(home) : undefined;

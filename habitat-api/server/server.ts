@@ -6,6 +6,8 @@ import { LIMITS } from "../../domain/limits.ts";
 import { adoptTurns, watchNodes } from "../cluster/adopt.ts";
 import { publicUrlOf } from "../config.ts";
 import type { Habitat } from "../habitat.ts";
+import { isHealthCheck, serveHealth } from "../observability/health.ts";
+import { serveMetrics } from "../observability/metrics.ts";
 import { errorBody, serveGraphql } from "./graphql.ts";
 import { originProblem } from "./origin.ts";
 import { serveWorkbench } from "./workbench.ts";
@@ -15,6 +17,8 @@ export interface Server {
   url: string;
   /** A single-use stand-in for a token, for a link that passes through a command line. */
   ticketFor(token: string): string;
+  /** Says that it is not ready, and goes on serving. */
+  drain(): void;
   close(): Promise<void>;
 }
 
@@ -27,7 +31,7 @@ export async function startServer(habitat: Habitat, { host, port }: { host: stri
   app.addHook("onRequest", async (request, reply) => {
     reply.header("x-content-type-options", "nosniff");
     const problem = originProblem(request.headers, host, publicUrl);
-    if (problem) return reply.code(403).send(errorBody("FORBIDDEN", problem));
+    if (problem && !isHealthCheck(request)) return reply.code(403).send(errorBody("FORBIDDEN", problem));
     if (Number(request.headers["content-length"]) > LIMITS.requestBytes) {
       return reply.code(413).send(errorBody("BAD_INPUT", `A request may have ${LIMITS.requestBytes / 2 ** 20} MiB.`));
     }
@@ -36,8 +40,8 @@ export async function startServer(habitat: Habitat, { host, port }: { host: stri
     const status = error.statusCode ?? 500;
     return reply.code(status).send(errorBody(status < 500 ? "BAD_INPUT" : "INTERNAL", error.message));
   });
-  // The id lets an SSH host check that an address leads to this Habitat before it sends a token there.
-  app.get("/healthz", (_, reply) => reply.header("anima-habitat", habitat.id).send({ ok: true }));
+  const health = serveHealth(app, habitat, ({ headers }) => !originProblem(headers, host, publicUrl));
+  serveMetrics(app, habitat);
   const ticketFor = await serveWorkbench(app);
   await serveGraphql(app, habitat);
   try {
@@ -54,9 +58,11 @@ export async function startServer(habitat: Habitat, { host, port }: { host: stri
   return {
     url: `http://${reachable}:${(app.server.address() as AddressInfo).port}`,
     ticketFor,
+    drain: health.drain,
     async close() {
       stopWatching?.();
       await habitat.pause();
+      await health.leave();
       await app.close();
       await habitat.close();
     },
