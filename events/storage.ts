@@ -1,5 +1,7 @@
 import type { Knex } from "knex";
+import { AnimaError } from "../domain/errors.ts";
 import type { Cluster } from "./cluster.ts";
+import { IN_EVENTSTORE } from "./eventstore/setting.ts";
 import type { BlobStore, EventLog } from "./log.ts";
 import { storageError } from "./sql/errors.ts";
 import { migrate } from "./sql/migrations.ts";
@@ -18,20 +20,28 @@ export interface Storage {
   close(): Promise<void>;
 }
 
-export type StorageLocation = { sqliteFile: string } | { databaseUrl: string };
+export type StorageLocation = ({ sqliteFile: string } | { databaseUrl: string }) & { eventStoreUrl?: string };
+
+async function openLog(db: Knex, cluster: Cluster | undefined, eventStoreUrl: string | undefined): Promise<EventLog> {
+  if (eventStoreUrl) return (await import("./eventstore/open.ts")).openEventStore(eventStoreUrl, db);
+  if (await new SettingsTable(db).get(IN_EVENTSTORE))
+    throw new AnimaError("CONFLICT", "This Habitat's events are in EventStoreDB. Set ANIMA_EVENTSTORE_URL.");
+  return new SqlEventLog(db, cluster);
+}
 
 export async function openStorage(location: StorageLocation): Promise<Storage> {
   const { db, cluster } =
     "databaseUrl" in location
       ? (await import("./postgres/open.ts")).openPostgres(location.databaseUrl)
       : { db: openSqlite(location.sqliteFile), cluster: undefined };
+  let log: EventLog;
   try {
     await migrate(db);
+    log = await openLog(db, cluster, location.eventStoreUrl);
   } catch (error) {
     await db.destroy();
     throw storageError(error);
   }
-  const log = new SqlEventLog(db, cluster);
   return {
     db,
     log,

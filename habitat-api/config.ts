@@ -15,6 +15,7 @@ const habitatConfig = z.strictObject({
   host: z.string().min(1).optional(),
   port: z.int().min(0).max(65_535).optional(),
   databaseUrl: z.string().min(1).optional(),
+  eventStoreUrl: z.string().min(1).optional(),
   publicUrl: z.string().optional(),
   permissions: permissionRules.prefault({}),
 });
@@ -42,7 +43,8 @@ export const databaseFile = (home: string): string => join(home, "anima.db");
 
 export function storageOf(home: string): StorageLocation {
   const databaseUrl = process.env.ANIMA_DATABASE_URL || configReader(home)().databaseUrl;
-  return databaseUrl ? { databaseUrl } : { sqliteFile: databaseFile(home) };
+  const eventStoreUrl = process.env.ANIMA_EVENTSTORE_URL || configReader(home)().eventStoreUrl;
+  return { ...(databaseUrl ? { databaseUrl } : { sqliteFile: databaseFile(home) }), eventStoreUrl };
 }
 
 export const openHomeStorage = (home: string): Promise<Storage> => openStorage(storageOf(privateFolder(home)));

@@ -92,7 +92,8 @@ export class Follower {
         if (from.version !== this.version)
           throw new Error("another version of Anima has rebuilt the read models. Run one version.");
         const { events, cursor, atEnd } = await log.readAll(from.cursor, BATCH);
-        if (events.length === 0) return;
+        // A store that is shared moves the cursor past events that are not Anima's.
+        if (events.length === 0 && cursor === from.cursor) return;
         const changes = await db.transaction(async (trx) => {
           // First, so that of the nodes that read the same batch exactly one applies it.
           if (

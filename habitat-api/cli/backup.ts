@@ -1,11 +1,12 @@
 import { randomUUID } from "node:crypto";
 import { closeSync, fsyncSync, lstatSync, openSync, renameSync, rmSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { privateFolder } from "../../deploy/home/paths.ts";
+import { animaHome, privateFolder } from "../../deploy/home/paths.ts";
 import { AnimaError } from "../../domain/errors.ts";
 import { copyStorage } from "../../events/copy.ts";
 import { storageError } from "../../events/sql/errors.ts";
 import { openStorage, type Storage } from "../../events/storage.ts";
+import { storageOf } from "../config.ts";
 import { withExistingStorage } from "./existing-home.ts";
 
 function assertFree(target: string): void {
@@ -22,6 +23,12 @@ async function writeCopy(storage: Storage, sqliteFile: string): Promise<unknown>
 
 export const backup = ({ path }: { path: string }) =>
   withExistingStorage(async (storage) => {
+    if (storageOf(animaHome()).eventStoreUrl) {
+      throw new AnimaError(
+        "BAD_INPUT",
+        "This command cannot copy events in EventStoreDB. Back up that server, then the SQL database, with their own tools.",
+      );
+    }
     const target = resolve(path);
     assertFree(target);
     privateFolder(dirname(target));

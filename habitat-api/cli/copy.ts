@@ -13,6 +13,8 @@ export async function copyToPostgres(): Promise<void> {
   const [sqliteFile, location] = [databaseFile(home), storageOf(home)];
   if (!("databaseUrl" in location))
     throw new AnimaError("BAD_INPUT", "Set ANIMA_DATABASE_URL to the empty database to copy into.");
+  if (location.eventStoreUrl)
+    throw new AnimaError("BAD_INPUT", "A Habitat whose events are in EventStoreDB cannot be copied.");
   if (!existsSync(sqliteFile))
     throw new AnimaError("NOT_FOUND", `There is no ${sqliteFile} to copy. Check ANIMA_HOME.`);
   // A Habitat that went on writing to the file would leave the copy behind.

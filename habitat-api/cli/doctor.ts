@@ -7,7 +7,7 @@ import { AnimaError, messageOf } from "../../domain/errors.ts";
 import { plainText } from "../../domain/text.ts";
 import { formatDuration } from "../../domain/transcript/replay.ts";
 import { Outposts } from "../../projections/outposts.ts";
-import { configReader, databaseFile } from "../config.ts";
+import { configReader, databaseFile, storageOf } from "../config.ts";
 import { SavedModels } from "../saved-models.ts";
 import { isServed, withExistingStorage } from "./existing-home.ts";
 
@@ -54,6 +54,10 @@ const checkStorage = (home: string) =>
     const { bavail, bsize } = statfsSync(home);
     const freeMb = Math.floor((bavail * bsize) / 1e6);
     const findings: Finding[] = [["ok", `${file} is sound: ${(size / 1e6).toFixed(1)} MB, with ${freeMb} MB free.`]];
+    if (storageOf(home).eventStoreUrl) {
+      await log.readAll(null, 1);
+      findings.push(["ok", "EventStoreDB answers, and holds this Habitat's log."]);
+    }
     if (freeMb < LOW_DISK_MB) findings.push(["FAIL", "The disk is nearly full. Free some space."]);
     if (mode & 0o077) findings.push(["FAIL", `It is open to other users. Run: chmod 600 ${shellWord(file)}`]);
     return findings;

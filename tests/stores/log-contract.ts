@@ -10,6 +10,12 @@ export const note = (text, type = "Noted") => ({
   at: "2030-01-02T03:04:05.678Z",
 });
 
+/** Every event after `cursor`, read in small batches. */
+export async function everything(log, cursor = null) {
+  const batch = await log.readAll(cursor, 3);
+  return batch.events.length === 0 ? [] : [...batch.events, ...(await everything(log, batch.cursor))];
+}
+
 /** What every store must do. `storage()` gives an open one, which the tests may share. */
 export function logContract(name, storage) {
   const fresh = () => ({ ...storage(), stream: `test-${crypto.randomUUID()}` });
@@ -103,6 +109,24 @@ export function logContract(name, storage) {
       await log.restore(stream, [events]);
       expect(await log.read(stream, { limit: 10 })).toEqual(events);
       await expect(log.restore(stream, [events])).rejects.toMatchObject({ code: "CONFLICT" });
+    });
+
+    it("lets only one of two identical appends win", async () => {
+      const { log, stream } = fresh();
+      await log.append(stream, EMPTY_HEAD, [note("same")]);
+      await expect(log.append(stream, EMPTY_HEAD, [note("same")])).rejects.toMatchObject({ code: "CONFLICT" });
+    });
+
+    it("restores a stream larger than one append, and gives a follower none of it once erased", async () => {
+      const { log, stream } = fresh();
+      const followed = async () => (await everything(log)).filter((e) => e.stream === stream).map(({ pos }) => pos);
+      const events = seal(stream, EMPTY_HEAD, Array(4).fill(note("x".repeat(300_000)))).map(({ event }) => event);
+      await log.restore(stream, [events]);
+      const [last] = await log.append(stream, await log.head(stream), [note("later")]);
+      expect(await log.readAt(stream, [2])).toEqual([events[1]]);
+      expect(await followed()).toEqual([1, 2, 3, 4, 5]);
+      await log.erase(stream, last, note("", "Gone"));
+      expect(await followed()).toEqual([6]);
     });
 
     it("erases a stream to its tombstone, with the blobs that only it had", async () => {
