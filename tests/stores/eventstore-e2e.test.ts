@@ -1,3 +1,5 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import * as api from "../../client/api/operations.ts";
 import { startEventStore } from "../support/eventstore.ts";
@@ -38,6 +40,16 @@ function onStandIn(databaseEnv) {
     expect((await stack.gql('{ conversations(search: "Confidential") { id } }')).conversations).toEqual([]);
     expect((await fork.items()).map(({ text }) => text)).toContain("Counted.");
     expect((await fork.turn([{ text: "Again." }])).outcome).toBe("completed");
+  });
+
+  it("exports a conversation, and imports it into another Habitat on the same server", async () => {
+    const { stack } = world;
+    const conversation = await stack.converse();
+    await conversation.turn([{ text: "Carried over." }]);
+    writeFileSync(join(stack.root, "moved.jsonl"), (await stack.run("anima", ["export", conversation.id])).stdout);
+    const elsewhere = { machine: "elsewhere", env: { ANIMA_DATABASE_URL: "" } };
+    expect(await stack.run("anima", ["import", "moved.jsonl"], elsewhere)).toMatchObject({ code: 0 });
+    expect((await stack.run("anima", ["replay", conversation.id], elsewhere)).stdout).toContain("Carried over.");
   });
 
   it("is checked by doctor, and refused by backup", async () => {
