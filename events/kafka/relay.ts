@@ -117,8 +117,9 @@ export class Relay {
   async #relayBatch(): Promise<boolean> {
     const from = await this.#readOrCreate(PUBLISHED);
     const { events, cursor, atEnd } = await this.storage.log.readAll(from, BATCH);
-    if (events.length === 0) return false;
-    await this.#publish(events);
+    // A log that others share moves on without any event of ours.
+    if (cursor === from) return false;
+    if (events.length > 0) await this.#publish(events);
     // A node that was frozen and replaced meanwhile has sent only duplicates, and must not move the checkpoint back.
     await this.#compareAndSet(PUBLISHED, from, cursor);
     return !atEnd;
