@@ -1,4 +1,5 @@
 import type { Knex } from "knex";
+import { lagOf } from "../events/lag.ts";
 import type { Cursor } from "../events/log.ts";
 import { takeTurn } from "../events/sql/dialect.ts";
 import { storageError } from "../events/sql/errors.ts";
@@ -119,6 +120,10 @@ export class Follower {
     } catch (error) {
       throw storageError(error);
     }
+  }
+
+  lag(): Promise<number> {
+    return lagOf(this.storage, NAME);
   }
 
   #announce(changes: Changes): void {

@@ -154,8 +154,12 @@ export function openSocket({
 
   const request = <T>(query: string, variables: Variables = {}): Promise<T> =>
     new Promise((resolve, reject) => {
-      const { done } = subscribe<T>(query, variables, resolve);
-      done.then(() => reject(ended ?? new LinkError("The Habitat gave no answer.")), reject);
+      let answered = false;
+      const { done } = subscribe<T>(query, variables, (data) => {
+        answered = true;
+        resolve(data);
+      });
+      done.then(() => answered || reject(ended ?? new LinkError("The Habitat gave no answer.")), reject);
     });
 
   return { ready: ready.promise, closed: closed.promise, request, subscribe, close: () => end() };

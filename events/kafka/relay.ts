@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { AnimaError, messageOf } from "../../domain/errors.ts";
+import { lagOf } from "../lag.ts";
 import type { Cursor, StoredEvent } from "../log.ts";
 import type { Storage } from "../storage.ts";
 import type { Publisher } from "./publisher.ts";
@@ -40,9 +41,8 @@ export class Relay {
   }
 
   /** The age in seconds of the oldest event not yet published, by any node; 0 when caught up. */
-  async lag(): Promise<number> {
-    const [oldest] = (await this.storage.log.readAll((await this.#read(PUBLISHED)) ?? null, 1)).events;
-    return oldest ? Math.max(0, Date.now() - Date.parse(oldest.at)) / 1000 : 0;
+  lag(): Promise<number> {
+    return lagOf(this.storage, PUBLISHED);
   }
 
   async #run(): Promise<void> {

@@ -1,15 +1,7 @@
 import prometheus from "prom-client";
-import type { Storage } from "../../events/storage.ts";
 import type { Habitat } from "../habitat.ts";
 
 const STEP_BUCKETS = [0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5];
-
-/** The age in seconds of the oldest event that the read models do not show. */
-export async function projectionLag({ db, log }: Pick<Storage, "db" | "log">): Promise<number> {
-  const { cursor } = await db("checkpoints").where({ name: "read-models" }).first("cursor");
-  const [oldest] = (await log.readAll(cursor, 1)).events;
-  return oldest ? Math.max(0, Date.now() - Date.parse(oldest.at)) / 1000 : 0;
-}
 
 export function createRegistry(habitat: Habitat, turns: Record<string, number>) {
   const { views, relay } = habitat;
@@ -49,7 +41,7 @@ export function createRegistry(habitat: Habitat, turns: Record<string, number>) 
     return (await views.outposts.list()).filter(({ state }) => state.bootId).length;
   });
   gauge("anima_projection_lag_seconds", "Age of the oldest event not yet in the read models.", () =>
-    projectionLag(habitat.storage),
+    views.follower.lag(),
   );
   if (relay) gauge("anima_relay_lag_seconds", "Age of the oldest event not yet published to Kafka.", () => relay.lag());
   gauge("process_resident_memory_bytes", "Resident memory of this node.", process.memoryUsage.rss);

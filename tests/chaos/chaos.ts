@@ -31,7 +31,7 @@ export async function runChaos({ kills, seed, onRound = (_report) => {} }) {
   async function kill(name, running) {
     const { code, stderr } = await running.stop("SIGKILL");
     if (code !== "SIGKILL") problem("failed", `the ${name} had exited by itself with ${code}: ${stderr}`);
-    if (/^Failed while/m.test(stderr)) problem("failed", `the ${name} logged: ${stderr}`);
+    if (/Failed while/.test(stderr)) problem("failed", `the ${name} logged: ${stderr}`);
   }
   const faults = {
     async habitat() {

@@ -6,7 +6,6 @@ import WebSocket from "ws";
 import { EMPTY_HEAD } from "../../events/log.ts";
 import { openStorage } from "../../events/storage.ts";
 import { createLogger, failureReporter } from "../../habitat-api/observability/logger.ts";
-import { projectionLag } from "../../habitat-api/observability/registry.ts";
 import { timeSteps } from "../../habitat-api/observability/step-overhead.ts";
 import { openReadModels } from "../../projections/read-models.ts";
 import { call } from "../support/scripted-model.ts";
@@ -138,7 +137,7 @@ it("gives the read models' lag as the age of the oldest event that they miss", a
   const at = new Date(Date.now() - 3_600_000).toISOString();
   const data = { appId: "a", keyHash: "k" };
   await storage.log.append("outpost-a", EMPTY_HEAD, [{ type: "OutpostRegistered", data, actor: "a", at }]);
-  expect(await projectionLag(storage)).toBeGreaterThanOrEqual(3600);
+  expect(await follower.lag()).toBeGreaterThanOrEqual(3600);
   await follower.catchUp();
-  expect(await projectionLag(storage)).toBe(0);
+  expect(await follower.lag()).toBe(0);
 });
