@@ -3,6 +3,8 @@ const MiB = 1024 * KiB;
 
 /** Every size past which Anima refuses or cuts. `docs/limits.md` lists them for users. */
 export const LIMITS = {
+  /** Of each kind, in the preview of a worktree's removal. */
+  worktreeLossesListed: 200,
   /** One user message, as JSON. */
   messageBytes: 512 * KiB,
   /** One image. Anthropic takes 5 MB of base64, and 2000 pixels a side once a request has more than 20 images. */
@@ -49,6 +51,13 @@ export const LIMITS = {
   preferencesBytes: 8 * KiB,
   /** Bytes above this leave an event for the blob table. */
   inlineBytes: 2 * KiB,
+  /** The changed files that are listed, and so the files of one commit; and one file's diff. */
+  gitFiles: 10_000,
+  gitDiffBytes: 256 * KiB,
+  commitMessageBytes: 32 * KiB,
+  /** One commit or push with its hooks, and what is kept of its output. */
+  gitActionMinutes: 60,
+  gitOutputLength: 16_000,
   undoneEdits: 10_000,
   appendBytes: MiB,
   /** An export through the API; `anima export` has no limit. */

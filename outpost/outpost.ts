@@ -7,8 +7,10 @@ import { parseInput } from "../domain/tools/contract.ts";
 import { capOutput, failure, type ToolResult } from "../domain/tools/result.ts";
 import { repositoryTop } from "./files/ignores.ts";
 import { fileTools } from "./files/index.ts";
+import { gitRequests } from "./git/requests.ts";
 import type { McpHost } from "./mcp/host.ts";
 import { Projects } from "./project/projects.ts";
+import { entryAt, isWithin } from "./sandbox.ts";
 import type { GroupWatcher } from "./terminal/groups.ts";
 import { Terminal } from "./terminal/terminal.ts";
 import { ApprovalNeeded, type ToolContext } from "./tool.ts";
@@ -53,6 +55,7 @@ export class Outpost {
   readonly #mcpHosts = new Map<string, McpHost>();
 
   readonly #requests: Omit<RequestHandlers, keyof ExtraRequests> & Partial<ExtraRequests> = {
+    ...gitRequests((root) => ({ root: workspaceRoot(root, this.#home, this.#roots), home: this.#home })),
     forgetConversation: ({ conversationId }) => this.#terminal.forget(conversationId).then(() => null),
     openWorkspace: async (params) => {
       const root = workspaceRoot(params.root, this.#home, this.#roots);
@@ -60,7 +63,7 @@ export class Outpost {
     },
     projectContext: async (params) => {
       const root = workspaceRoot(params.workspaceRoot, this.#home, this.#roots);
-      const context = await this.#projects.context(root, params.known);
+      const context = await this.#projects.context(root, params.known, this.#checkout(params.checkout));
       // A conversation that knows of no server never asks about them.
       if (context) await this.#mcpHosts.get(root)?.prune();
       return context;
@@ -76,6 +79,14 @@ export class Outpost {
       const place = { root: workspaceRoot(params.workspaceRoot, this.#home, this.#roots), home: this.#home };
       return (await import("./project/identity.ts")).pinKey(place, params.stableKey, params.displayName);
     },
+    createWorktree: async ({ workspaceRoot }) =>
+      (await import("./git/worktrees.ts")).createWorktree({ home: this.#home, roots: this.#roots }, workspaceRoot),
+    worktreeLosses: async ({ worktree }) =>
+      (await import("./git/worktrees.ts")).worktreeLosses({ home: this.#home, roots: this.#roots }, worktree),
+    removeWorktree: async (params) =>
+      (await import("./git/worktrees.ts")).removeWorktree({ home: this.#home, roots: this.#roots }, params, () =>
+        this.#vacate(params.worktree.path, params.conversationIds),
+      ),
     mcpSync: async (params) => (await this.#mcp(params.workspaceRoot)).sync(params),
     mcpForget: async ({ workspaceRoot, server }) => (await this.#mcp(workspaceRoot)).forget(server).then(() => null),
     listFolders: async ({ path }) => (await import("./folders.ts")).listFolders(path, this.#home, this.#roots),
@@ -103,6 +114,19 @@ export class Outpost {
         web_fetch: async (input, context) => (await import("./web/fetch.ts")).fetchPage(input, context),
       }),
     );
+  }
+
+  /** A worktree outlives the checkout that it was made from. */
+  #checkout(given: string | undefined): string | undefined {
+    return given && entryAt(given) && workspaceRoot(given, this.#home, this.#roots);
+  }
+
+  /** Ends what runs in a folder that is about to go. */
+  async #vacate(folder: string, conversationIds: string[]): Promise<void> {
+    await Promise.all(conversationIds.map((conversationId) => this.#requests.forgetConversation({ conversationId })));
+    for (const [root, host] of this.#mcpHosts) {
+      if (isWithin(folder, root) && this.#mcpHosts.delete(root)) await host.close();
+    }
   }
 
   async #mcp(workspace: string): Promise<McpHost> {

@@ -123,6 +123,28 @@ export function foldAudit(open: AuditEntry[], events: RecordedEvent[]): AuditEnt
         });
         break;
       }
+      case "WorktreeRemoved": {
+        const { path, discarded } = event.data;
+        const lost = Object.entries(discarded).flatMap(([kind, count]) => (count ? [`${kind}: ${count}`] : []));
+        const subject = lost.length > 0 ? `${path} (discarded ${lost.join(", ")})` : path;
+        const allowedBy = `user:${event.actor}`;
+        entries.push({ pos, at, kind: "FILE", tool: "remove_worktree", subject, outcome: "SUCCEEDED", allowedBy });
+        break;
+      }
+      case "GitActionStarted": {
+        const { id: callId, kind, command: subject } = event.data;
+        const by = { tool: `git_${kind}`, allowedBy: `user:${event.actor}` };
+        const entry: AuditEntry = { pos, at, callId, kind: "COMMAND", subject, outcome: "RUNNING", ...by };
+        entries.push(entry);
+        calls.set(callId, entry);
+        break;
+      }
+      case "GitActionEnded": {
+        const { id, ok, summary, output } = event.data;
+        const outcome = ok ? "SUCCEEDED" : ok === null ? "INTERRUPTED" : "FAILED";
+        update(id, () => ({ outcome, reason: clip(ok ? summary : `${summary} ${output}`, 300) }));
+        break;
+      }
       case "ConversationForked":
       case "ConversationDeleted":
         entries.length = 0;

@@ -1,7 +1,9 @@
 import type { EventOf, Recorded } from "../event.ts";
+import type { GitAction, GitOutcome } from "../git/types.ts";
 import type { McpToolset } from "../mcp/types.ts";
 import type { Effort, FinishReason, ImageRef, ModelTarget, ProviderMeta, ToolSpec, Usage } from "../model/types.ts";
 import type { Grant } from "../outpost/events.ts";
+import type { LossKind, Worktree } from "../outpost/worktrees.ts";
 import type { AgentRights, ProjectContext } from "../project/context.ts";
 import type { ToolResult } from "../tools/result.ts";
 import type { Todo } from "../tools/session.ts";
@@ -17,7 +19,11 @@ export interface Workspace {
   os: string;
   shell: string;
   isGitRepository: boolean;
+  worktree?: Worktree;
 }
+
+/** The folder that a workspace's World and grants belong to. */
+export const checkoutRoot = ({ root, worktree }: Workspace): string => worktree?.checkout ?? root;
 
 export interface Settings {
   mode: Mode;
@@ -92,6 +98,12 @@ export interface ConversationEventData {
   Rewound: { toPos: number };
   EditsReverted: EditsMoved;
   EditsRestored: EditsMoved;
+  /** `discarded` counts what the user agreed to lose. */
+  WorktreeRemoved: { branch: string; path: string; discarded: Partial<Record<LossKind, number>> };
+  /** A user's own commit or push. */
+  GitActionStarted: { id: string; kind: GitAction["kind"]; command: string };
+  GitActionEnded: GitOutcome & { id: string };
+  CommitMessageSuggested: { usage: Usage };
   CompactionRequested: { cause: "user" | "size" | "overflow"; focus?: string };
   /** In requests, `summary` replaces the messages before the one at `keepFromPos`, or all of them. */
   Compacted: { summary: string; keepFromPos: number | null; usage: Usage; contextUsed: number };

@@ -132,6 +132,10 @@ function change(state: ConversationState, event: RecordedEvent): Partial<Convers
       const unbound = moved && { world: null, worldOffer: undefined };
       return { ...place, ...fresh, ...unbound, platform: "coding", parent: undefined, forkedFrom: { id: from, pos } };
     }
+    case "WorktreeRemoved": {
+      const { workspace } = state;
+      return workspace?.worktree && { workspace: { ...workspace, worktree: { ...workspace.worktree, removed: true } } };
+    }
     case "WorldBound":
       return { world: event.data.world, worldOffer: event.data.offer };
     case "Rewound":
@@ -166,6 +170,7 @@ function change(state: ConversationState, event: RecordedEvent): Partial<Convers
       const { usage } = event.data;
       return { usage: addUsage(state.usage, usage), contextUsed: usage.input + usage.output };
     }
+    case "CommitMessageSuggested":
     case "SubagentFinished":
       return { usage: addUsage(state.usage, event.data.usage) };
     case "ProjectContextSynced":

@@ -1,10 +1,12 @@
 import { z } from "zod";
 import type { Mode } from "../conversation/events.ts";
 import type { ErrorCode } from "../errors.ts";
+import type { GitRequests } from "../git/types.ts";
 import type { McpReport, McpSync, McpTarget } from "../mcp/types.ts";
 import type { AssetBody, AssetKind, ProjectContext } from "../project/context.ts";
 import type { FileEdit, ToolResult } from "../tools/result.ts";
 import type { SshRequests } from "./ssh.ts";
+import type { WorktreeRequests } from "./worktrees.ts";
 
 const callRef = z.object({ conversationId: z.string(), callId: z.string() });
 export type CallRef = z.infer<typeof callRef>;
@@ -63,13 +65,16 @@ export interface FolderListing {
 }
 
 /** Requests that are answered and forgotten: nothing of them is stored. */
-export interface OutpostRequests extends SshRequests {
+export interface OutpostRequests extends GitRequests, WorktreeRequests, SshRequests {
   /** Ends a deleted conversation's commands, and removes what the outpost keeps of their output. */
   forgetConversation: { params: { conversationId: string }; reply: null };
   /** Checks that the folder exists and may be a workspace. `~` is the outpost's home folder. */
   openWorkspace: { params: { root: string }; reply: WorkspaceInfo };
-  /** `null` when the context still has the fingerprint `known`. */
-  projectContext: { params: { workspaceRoot: string; known?: string }; reply: ProjectContext | null };
+  /** `null` when the context still has the fingerprint `known`. A worktree has its `checkout`'s identity. */
+  projectContext: {
+    params: { workspaceRoot: string; known?: string; checkout?: string };
+    reply: ProjectContext | null;
+  };
   projectAsset: { params: { workspaceRoot: string; kind: AssetKind; name: string }; reply: AssetBody };
   /** Writes `.anima/project.json`, unless it exists. */
   pinProjectKey: { params: { workspaceRoot: string; stableKey: string; displayName?: string }; reply: null };

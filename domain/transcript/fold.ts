@@ -124,12 +124,20 @@ export function foldEvent(items: Item[], event: RecordedEvent): void {
     case "ConversationForked":
       notice("info", `Forked from conversation ${event.data.from} at event ${event.data.pos}.`);
       break;
+    case "WorktreeRemoved":
+      notice("info", `Removed the worktree of ${event.data.branch}.`);
+      break;
     case "EditsReverted":
       notice("info", `Undid the edits to ${listed(event.data.paths)}. What commands did is not undone.`);
       break;
     case "EditsRestored":
       notice("info", `Redid the edits to ${listed(event.data.paths)}.`);
       break;
+    case "GitActionEnded": {
+      const { ok, summary: text, output } = event.data;
+      items.push({ ...base, role: "notice", level: ok ? "info" : "warning", text, ...(output && { detail: output }) });
+      break;
+    }
     case "Rewound":
       items.length = items.findLastIndex((item) => item.pos < event.data.toPos) + 1;
       break;

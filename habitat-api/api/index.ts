@@ -2,6 +2,7 @@ import { audit } from "./audit.ts";
 import { commons } from "./commons.ts";
 import { composing } from "./composing.ts";
 import { conversations } from "./conversations.ts";
+import { git } from "./git.ts";
 import { habitat } from "./habitat.ts";
 import { history } from "./history.ts";
 import { lifecycle } from "./lifecycle.ts";
@@ -15,6 +16,7 @@ import { tokens } from "./tokens.ts";
 import { transfer } from "./transfer.ts";
 import { undo } from "./undo.ts";
 import { workspaces } from "./workspaces.ts";
+import { worktrees } from "./worktrees.ts";
 import { worlds } from "./worlds.ts";
 
 export const API: ApiPart[] = [
@@ -25,6 +27,7 @@ export const API: ApiPart[] = [
   history,
   lifecycle,
   workspaces,
+  worktrees,
   project,
   worlds,
   commons,
@@ -35,4 +38,5 @@ export const API: ApiPart[] = [
   tokens,
   transfer,
   undo,
+  git,
 ];
