@@ -59,6 +59,9 @@ await runCli(
             .check(({ speed }) => speed === undefined || speed > 0 || "--speed takes a number above 0."),
         async (flags) => (await import("./tui/replay/replay.ts")).replay(flags),
       )
+      .command("acp", "Serve an editor over the Agent Client Protocol, on standard input and output", {}, async () =>
+        (await import("./acp/agent.ts")).acp(),
+      )
       .command(
         "list",
         "List the conversations, newest activity first",
