@@ -84,7 +84,7 @@ it("asks permission: once, reject, always, and for a subagent", async () => {
   const answers = ["allow_once", "reject_once", "allow_always", "allow_once"];
   const titles = [];
   const { root, editor } = await opened({ permit: ({ toolCall }) => answers[titles.push(toolCall.title) - 1] });
-  const delegate = call("subagent_run", { agent: "general", goal: stack.script([run("mkdir d"), done]) });
+  const delegate = call("subagent_run", { agent: "coding-worker", goal: stack.script([run("mkdir d"), done]) });
   await editor.prompt([run("touch a"), run("touch b"), run("touch c"), run("touch c"), delegate, done]);
   expect(titles).toEqual([..."abc"].map((f) => `terminal_run touch ${f}`).concat("Subagent: terminal_run mkdir d"));
   expect([..."abcd"].filter((name) => existsSync(join(root, name)))).toEqual(["a", "c", "d"]);
