@@ -1,5 +1,5 @@
 import type { Command } from "../domain/conversation/decide.ts";
-import type { ApprovalDecision, Settings } from "../domain/conversation/events.ts";
+import { type ApprovalDecision, checkoutRoot, type Settings } from "../domain/conversation/events.ts";
 import { type ConversationState, openCall } from "../domain/conversation/state.ts";
 import { AnimaError } from "../domain/errors.ts";
 import { explainModelError } from "./agent/model-errors.ts";
@@ -7,6 +7,8 @@ import { newId } from "./ids.ts";
 import { expandMessage } from "./project/slash-commands.ts";
 import { syncProject } from "./project/sync.ts";
 import type { Services } from "./services.ts";
+import { dropUnused } from "./worktrees/remove.ts";
+import { worktreeAt } from "./worktrees/sharing.ts";
 
 /** For the commands that need nothing but the decider. */
 export const execute = (services: Services, actor: string, id: string, command: Command): Promise<void> =>
@@ -33,11 +35,23 @@ export interface PlaceInput {
   workspaceRoot?: string | null;
 }
 
+/** For `.catch`: a worktree that was made for a conversation goes if the conversation cannot be stored. */
+const abandon = (services: Services, place: Place, isNew: boolean) => async (error: unknown) => {
+  if (isNew) await dropUnused(services, place);
+  throw error;
+};
+
 export type Place = Pick<ConversationState, "outpostInstanceId" | "workspace">;
 
-/** The outpost checks the folder, and says what it really is. It becomes a known workspace. */
-export async function choosePlace(services: Services, actor: string, input: PlaceInput): Promise<Place> {
+/** The outpost checks the folder, and says what it really is. It, or a worktree's checkout, becomes a known workspace. */
+export async function choosePlace(
+  services: Services,
+  actor: string,
+  input: PlaceInput,
+  inNewWorktree = false,
+): Promise<Place> {
   const root = input.workspaceRoot ?? null;
+  if (inNewWorktree && root === null) throw new AnimaError("BAD_INPUT", "A worktree needs a workspaceRoot.");
   const outpostInstanceId = input.outpostInstanceId ?? (root === null ? null : await onlyOutpost(services));
   if (outpostInstanceId === null) return { outpostInstanceId, workspace: null };
   const { hostname, os } = await services.outposts.use(outpostInstanceId, ({ isEmpty, state }) => {
@@ -46,22 +60,36 @@ export async function choosePlace(services: Services, actor: string, input: Plac
   });
   if (root === null) return { outpostInstanceId, workspace: null };
   const opened = await services.links.request(outpostInstanceId, "openWorkspace", { root });
-  await services.outposts.use(outpostInstanceId, (outpost) => outpost.remember(actor, opened.root));
-  return { outpostInstanceId, workspace: { ...opened, hostname, os } };
+  const worktree = await worktreeAt(services, outpostInstanceId, opened.root);
+  const workspace = { ...opened, hostname, os, ...(worktree && { worktree }) };
+  const checkout = checkoutRoot(workspace);
+  if (inNewWorktree) {
+    const made = await services.links.request(outpostInstanceId, "createWorktree", { workspaceRoot: opened.root });
+    Object.assign(workspace, { root: made.root, worktree: { ...made.worktree, checkout } });
+  }
+  await services.outposts
+    .use(outpostInstanceId, (outpost) => outpost.remember(actor, checkout))
+    .catch(abandon(services, { outpostInstanceId, workspace }, inNewWorktree));
+  return { outpostInstanceId, workspace };
 }
 
-export interface NewConversation extends Partial<Settings>, PlaceInput {}
+export interface NewConversation extends Partial<Settings>, PlaceInput {
+  worktree?: boolean | null;
+}
 
 export async function createConversation(services: Services, actor: string, input: NewConversation): Promise<string> {
   const { mode = "ask", model = null, effort = null } = input;
   await assertModel(services, model);
-  const place = await choosePlace(services, actor, input);
+  const inNewWorktree = input.worktree ?? false;
+  const place = await choosePlace(services, actor, input, inNewWorktree);
   const id = newId();
-  await services.conversations.use(id, async (conversation) => {
-    conversation.execute(actor, { type: "Create", platform: "coding", ...place, mode, model, effort });
-    // The conversation exists by now, and its first turn tries again.
-    await syncProject(services, conversation).catch((error) => services.report(error, "reading a project's context"));
-  });
+  await services.conversations
+    .use(id, async (conversation) => {
+      conversation.execute(actor, { type: "Create", platform: "coding", ...place, mode, model, effort });
+      // The conversation exists by now, and its first turn tries again.
+      await syncProject(services, conversation).catch((error) => services.report(error, "reading a project's context"));
+    })
+    .catch(abandon(services, place, inNewWorktree));
   return id;
 }
 
@@ -122,7 +150,7 @@ export function resolveApproval(
     await services.outposts.use(outpostInstanceId, (outpost) => {
       const grants = openCall(conversation.state, answer.callId)?.approval?.grants ?? [];
       resolve();
-      for (const grant of grants) outpost.grant(actor, workspace.root, grant);
+      for (const grant of grants) outpost.grant(actor, checkoutRoot(workspace), grant);
     });
   });
 }

@@ -9,8 +9,7 @@ import { streamName } from "../domain/event.ts";
 import type { EventLog } from "../events/log.ts";
 import { Aggregate } from "./aggregate.ts";
 
-const undoing = () =>
-  new AnimaError("CONFLICT", "An undo, redo or rewind is under way. Try again when it has finished.");
+const underWay = (what: string) => new AnimaError("CONFLICT", `${what} is under way. Try again when it has finished.`);
 
 export class Conversation extends Aggregate<ConversationEvent> {
   state: ConversationState = NO_CONVERSATION;
@@ -21,7 +20,7 @@ export class Conversation extends Aggregate<ConversationEvent> {
   readonly requestIds = new Set<string>();
   /** Calls closed with an unknown outcome, whose true result may still arrive. */
   readonly interrupted = new Set<string>();
-  #undoing = false;
+  #busyWith: string | undefined;
 
   constructor(
     log: EventLog,
@@ -35,18 +34,18 @@ export class Conversation extends Aggregate<ConversationEvent> {
   }
 
   override record(actor: string, ...events: ConversationEvent[]): void {
-    if (this.#undoing && events.some(({ type }) => type === "TurnStarted")) throw undoing();
+    if (this.#busyWith && events.some(({ type }) => type === "TurnStarted")) throw underWay(this.#busyWith);
     super.record(actor, ...events);
   }
 
   /** Until `work` is over, a turn is refused, and so is other work of this kind. */
-  async withoutTurns(work: () => Promise<void>): Promise<void> {
-    if (this.#undoing) throw undoing();
-    this.#undoing = true;
+  async withoutTurns(work: () => Promise<void>, what = "An undo, redo or rewind"): Promise<void> {
+    if (this.#busyWith) throw underWay(this.#busyWith);
+    this.#busyWith = what;
     try {
       await work();
     } finally {
-      this.#undoing = false;
+      this.#busyWith = undefined;
     }
   }
 

@@ -2,6 +2,7 @@ import { exists } from "../domain/conversation/state.ts";
 import { AnimaError, hasCode } from "../domain/errors.ts";
 import { cancelTurn } from "./conversation-commands.ts";
 import type { Services } from "./services.ts";
+import { dropUnused } from "./worktrees/remove.ts";
 
 const TRIES = 5;
 
@@ -42,5 +43,8 @@ async function eraseEverywhere(services: Services, actor: string, id: string): P
 }
 
 /** Stops the conversation's turn, and erases its content and its subagents' from the log, the disk and its outpost. */
-export const deleteConversation = (services: Services, actor: string, id: string): Promise<void> =>
-  services.scrubber.after(() => eraseEverywhere(services, actor, id));
+export async function deleteConversation(services: Services, actor: string, id: string): Promise<void> {
+  const place = await services.conversations.use(id, ({ state }) => state);
+  await services.scrubber.after(() => eraseEverywhere(services, actor, id));
+  await dropUnused(services, place);
+}

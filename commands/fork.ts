@@ -11,6 +11,7 @@ import { choosePlace, type Place, type PlaceInput } from "./conversation-command
 import { newId } from "./ids.ts";
 import { syncProject } from "./project/sync.ts";
 import type { Services } from "./services.ts";
+import { sharers } from "./worktrees/sharing.ts";
 
 function afterCopy(state: ConversationState, from: string, place: Place): ConversationEvent[] {
   const moved = place.outpostInstanceId !== state.outpostInstanceId || place.workspace?.root !== state.workspace?.root;
@@ -47,13 +48,19 @@ export async function forkConversation(
   if (state.headPos !== pos) throw new AnimaError("BAD_INPUT", `pos is from 1 to ${(await log.head(source)).pos}.`);
 
   const outpostInstanceId = input.outpostInstanceId ?? state.outpostInstanceId;
+  // The worktree may have been removed after `pos`.
+  const worktree = state.workspace?.worktree;
+  const inIt =
+    worktree && state.outpostInstanceId ? await sharers(services, state.outpostInstanceId, worktree.path) : [];
+  const gone = inIt.some((other) => other.state.workspace?.worktree?.removed);
+  const workspaceRoot = input.workspaceRoot ?? (gone ? worktree?.checkout : undefined);
   const place =
-    input.workspaceRoot || input.outpostInstanceId
+    workspaceRoot || input.outpostInstanceId
       ? await choosePlace(services, actor, {
           // An imported conversation names an outpost that this Habitat has never seen.
           outpostInstanceId:
             input.outpostInstanceId ?? ((await services.links.find(outpostInstanceId ?? "")) && outpostInstanceId),
-          workspaceRoot: input.workspaceRoot ?? state.workspace?.root,
+          workspaceRoot: workspaceRoot ?? state.workspace?.root,
         })
       : { outpostInstanceId, workspace: state.workspace };
   const at = new Date().toISOString();

@@ -68,7 +68,7 @@ export function entryAt(absolute: string): Stats | undefined {
 const MAX_LINKS = 40;
 
 /** Like `realpath`, but also for what does not exist yet: a dangling link gives the place where a write would land. */
-function realPath(path: string, links = 0): string {
+export function realPath(path: string, links = 0): string {
   try {
     return realpathSync.native(path);
   } catch (error) {

@@ -38,6 +38,7 @@ const listed = (state: ConversationState): string =>
     state.activeAt,
     state.world,
     state.worldOffer,
+    state.workspace?.worktree?.removed,
   ]);
 
 export class Conversations implements Projection {
@@ -106,10 +107,17 @@ export class Conversations implements Projection {
     return this.db(CONVERSATIONS).where({ running: true }).whereNotNull("outpost_id").pluck("outpost_id");
   }
 
-  async withOpenTurn(): Promise<ConversationView[]> {
-    const rows: { id: string; state: string }[] = await this.db(CONVERSATIONS)
-      .where({ running: true })
-      .select("id", "state");
+  withOpenTurn(): Promise<ConversationView[]> {
+    return this.#views(this.db(CONVERSATIONS).where({ running: true }));
+  }
+
+  /** Archived ones too. */
+  inWorktrees(outpostId: string): Promise<ConversationView[]> {
+    return this.#views(this.db(CONVERSATIONS).where({ outpost_id: outpostId }).where("state", "like", '%"worktree":%'));
+  }
+
+  async #views(query: Knex.QueryBuilder): Promise<ConversationView[]> {
+    const rows: { id: string; state: string }[] = await query.select("id", "state");
     return rows.map(({ id, state }) => ({ id, state: JSON.parse(state) }));
   }
 }

@@ -1,4 +1,5 @@
 import { completeCall, requestApproval } from "../../domain/conversation/decide-turn.ts";
+import { checkoutRoot } from "../../domain/conversation/events.ts";
 import { type OpenCall, openCall } from "../../domain/conversation/state.ts";
 import { AnimaError } from "../../domain/errors.ts";
 import { AGENT } from "../../domain/event.ts";
@@ -90,7 +91,9 @@ async function advanceOnOutpost(
   const hasEffects = tool.effect !== "read";
   let allowedBy = `user:${call.approvedBy}`;
   if (hasEffects && !call.dispatchedTo) {
-    const grants = await services.outposts.use(outpostInstanceId, (outpost) => outpost.grantsFor(workspace.root));
+    const grants = await services.outposts.use(outpostInstanceId, (outpost) =>
+      outpost.grantsFor(checkoutRoot(workspace)),
+    );
     const judgement = judge({ tool, input, mode: conversation.state.mode, grants, rules: services.rules() });
     if (judgement.verdict === "deny") return { ...failure(judgement.reason), denied: true };
     if (!call.approvedBy) {

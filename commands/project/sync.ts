@@ -1,3 +1,4 @@
+import { checkoutRoot } from "../../domain/conversation/events.ts";
 import { AGENT } from "../../domain/event.ts";
 import { LIMITS } from "../../domain/limits.ts";
 import type { ProjectContext } from "../../domain/project/context.ts";
@@ -10,6 +11,13 @@ const SYNC_PATIENCE_MS = 10_000;
 /** Where a conversation's files are, if it has any. */
 export function placeOf({ state: { outpostInstanceId, workspace } }: Conversation) {
   return outpostInstanceId && workspace ? { instanceId: outpostInstanceId, workspaceRoot: workspace.root } : undefined;
+}
+
+/** The place whose World a conversation has. */
+export function checkoutOf({ state: { outpostInstanceId, workspace } }: Conversation) {
+  return outpostInstanceId && workspace
+    ? { instanceId: outpostInstanceId, workspaceRoot: checkoutRoot(workspace) }
+    : undefined;
 }
 
 /** What the user must hear of without looking for it. */
@@ -25,7 +33,8 @@ export async function syncProject(services: Services, conversation: Conversation
   const place = placeOf(conversation);
   if (!place) return;
   const { knowledge } = conversation;
-  const params = { workspaceRoot: place.workspaceRoot, known: knowledge.project?.fingerprint };
+  const checkout = conversation.state.workspace?.worktree?.checkout;
+  const params = { workspaceRoot: place.workspaceRoot, checkout, known: knowledge.project?.fingerprint };
   const context = await services.links.request(place.instanceId, "projectContext", params);
   if (context && context.fingerprint !== knowledge.project?.fingerprint) {
     const heard = warnings(knowledge.project);
@@ -34,7 +43,7 @@ export async function syncProject(services: Services, conversation: Conversation
       conversation.record(AGENT, { type: "NoticeAdded", data: { audience: "user", text } });
     }
   }
-  await bindWorld(services, conversation, place);
+  await bindWorld(services, conversation, checkoutOf(conversation) ?? place);
 }
 
 /** Before a turn's first request. Without its outpost, the turn goes on with what it knew, and waits at its first call. */

@@ -3,14 +3,14 @@ import { exists } from "../../domain/conversation/state.ts";
 import { AnimaError } from "../../domain/errors.ts";
 import type { Checkout } from "../../domain/world/events.ts";
 import type { Conversation } from "../conversation.ts";
-import { placeOf, syncProject } from "../project/sync.ts";
+import { checkoutOf, syncProject } from "../project/sync.ts";
 import type { Services } from "../services.ts";
 import { bindWorld } from "./binding.ts";
 import { changeWorld } from "./change.ts";
 
-function checkoutOf(actor: string, conversation: Conversation): Checkout {
+function requireCheckout(actor: string, conversation: Conversation): Checkout {
   if (!exists(conversation.state)) conversation.decide(actor, NOT_FOUND);
-  const checkout = placeOf(conversation);
+  const checkout = checkoutOf(conversation);
   if (!checkout) throw new AnimaError("BAD_INPUT", "This conversation has no workspace.");
   return checkout;
 }
@@ -22,7 +22,9 @@ export async function pinProjectKey(
   pin: { stableKey: string; displayName?: string },
 ): Promise<void> {
   const { conversations, links } = services;
-  const { instanceId, workspaceRoot } = await conversations.use(id, (conversation) => checkoutOf(actor, conversation));
+  const { instanceId, workspaceRoot } = await conversations.use(id, (conversation) =>
+    requireCheckout(actor, conversation),
+  );
   await links.request(instanceId, "pinProjectKey", { workspaceRoot, ...pin });
   await conversations.use(id, (conversation) => syncProject(services, conversation));
 }
@@ -30,7 +32,7 @@ export async function pinProjectKey(
 /** Joins the World that the user was shown, whatever the file has come to say since. */
 export const joinWorld = (services: Services, actor: string, id: string): Promise<void> =>
   services.conversations.use(id, async (conversation) => {
-    const checkout = checkoutOf(actor, conversation);
+    const checkout = requireCheckout(actor, conversation);
     const { world, worldOffer } = conversation.state;
     if (world) return;
     if (worldOffer?.kind !== "join") throw new AnimaError("CONFLICT", "This workspace names no World to join.");

@@ -50,6 +50,10 @@ export function decide(state: ConversationState, command: Command): Outcome {
   }
   if (!exists(state)) return NOT_FOUND;
   if (escapesParent(state, command)) return DELEGATED;
+  const worktree = state.workspace?.worktree;
+  if (worktree?.removed && (command.type === "SendMessage" || command.type === "ResumeTurn")) {
+    return reject("CONFLICT", `This conversation's worktree was removed. Use /fork to go on in ${worktree.checkout}.`);
+  }
   switch (command.type) {
     case "SendMessage":
       return sendMessage(state, command);

@@ -28,6 +28,8 @@ export interface Discovery {
   context: ProjectContext;
   found: { [Kind in AssetKind]: Found<AssetOf[Kind]>[] };
   cache: Cache;
+  /** Where the identity was read: for a worktree, the workspace that it was made from. */
+  checkout: string;
 }
 
 const jsonBytes = (value: unknown): number => Buffer.byteLength(JSON.stringify(value));
@@ -124,9 +126,9 @@ function withContents(rules: Rule[], found: Found<Rule>[]): Rule[] {
 }
 
 /** Looks only where assets are kept, so the size of the repository does not matter. */
-export async function discover(root: string, home: string, previous?: Cache): Promise<Discovery> {
+export async function discover(root: string, home: string, previous?: Cache, checkout = root): Promise<Discovery> {
   const reader = new Reader(root, home, previous);
-  const identity = await readIdentity(root);
+  const identity = await readIdentity(checkout);
   const found = {
     rule: await rulesOf(reader),
     skill: await assetsOf(reader, "skill"),
@@ -149,5 +151,5 @@ export async function discover(root: string, home: string, previous?: Cache): Pr
     mcpServers: fitting(reader, mcp.servers),
     problems: fitting(reader, [...reader.problems]),
   };
-  return { context: { fingerprint: digest(JSON.stringify(facts)), ...facts }, found, cache: reader.cache };
+  return { context: { fingerprint: digest(JSON.stringify(facts)), ...facts }, found, cache: reader.cache, checkout };
 }

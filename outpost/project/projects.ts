@@ -32,16 +32,16 @@ export class Projects {
 
   constructor(private readonly home: string) {}
 
-  async #refresh(root: string): Promise<Discovery> {
-    const discovery = await discover(root, this.home, this.#latest.get(root)?.cache);
+  async #refresh(root: string, checkout = this.#latest.get(root)?.checkout): Promise<Discovery> {
+    const discovery = await discover(root, this.home, this.#latest.get(root)?.cache, checkout);
     this.#latest.delete(root);
     this.#latest.set(root, discovery);
     for (const old of [...this.#latest.keys()].slice(0, -REMEMBERED_WORKSPACES)) this.#latest.delete(old);
     return discovery;
   }
 
-  async context(root: string, known?: string): Promise<ProjectContext | null> {
-    const { context } = await this.#refresh(root);
+  async context(root: string, known?: string, checkout = root): Promise<ProjectContext | null> {
+    const { context } = await this.#refresh(root, checkout);
     return context.fingerprint === known ? null : context;
   }
 
