@@ -42,10 +42,12 @@ await runCli(
               effort: { choices: EFFORTS, describe: "Reasoning effort" },
               resume: text("Go on with this conversation; without an id, pick one"),
               continue: { type: "boolean", describe: "Go on with this workspace's latest conversation" },
+              worktree: { type: "boolean", describe: "Work in a new git worktree, on a new branch" },
               prompt: text('Run one turn and print the answer; piped input is added, and "-" waits for it'),
               json: { type: "boolean", implies: "prompt", describe: "Print the turn's events, one a line" },
             })
             .conflicts("ssh", "outpost")
+            .conflicts("worktree", ["resume", "continue"])
             .conflicts("resume", ["continue", "workspace", "outpost"]),
         async (flags) => (await import("./cli/coding.ts")).coding(flags),
       )

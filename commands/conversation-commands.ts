@@ -36,7 +36,7 @@ export interface PlaceInput {
 }
 
 /** For `.catch`: a worktree that was made for a conversation goes if the conversation cannot be stored. */
-const abandon = (services: Services, place: Place, isNew: boolean) => async (error: unknown) => {
+export const abandon = (services: Services, place: Place, isNew: boolean) => async (error: unknown) => {
   if (isNew) await dropUnused(services, place);
   throw error;
 };

@@ -7,11 +7,11 @@ import { AnimaError } from "../domain/errors.ts";
 import { streamName } from "../domain/event.ts";
 import { seal } from "../events/hash-chain.ts";
 import { EMPTY_HEAD, type NewEvent, readStream } from "../events/log.ts";
-import { choosePlace, type Place, type PlaceInput } from "./conversation-commands.ts";
+import { abandon, choosePlace, type Place, type PlaceInput } from "./conversation-commands.ts";
 import { newId } from "./ids.ts";
 import { syncProject } from "./project/sync.ts";
 import type { Services } from "./services.ts";
-import { sharers } from "./worktrees/sharing.ts";
+import { wasRemoved } from "./worktrees/sharing.ts";
 
 function afterCopy(state: ConversationState, from: string, place: Place): ConversationEvent[] {
   const moved = place.outpostInstanceId !== state.outpostInstanceId || place.workspace?.root !== state.workspace?.root;
@@ -48,27 +48,31 @@ export async function forkConversation(
   if (state.headPos !== pos) throw new AnimaError("BAD_INPUT", `pos is from 1 to ${(await log.head(source)).pos}.`);
 
   const outpostInstanceId = input.outpostInstanceId ?? state.outpostInstanceId;
-  // The worktree may have been removed after `pos`.
-  const worktree = state.workspace?.worktree;
-  const inIt =
-    worktree && state.outpostInstanceId ? await sharers(services, state.outpostInstanceId, worktree.path) : [];
-  const gone = inIt.some((other) => other.state.workspace?.worktree?.removed);
-  const workspaceRoot = input.workspaceRoot ?? (gone ? worktree?.checkout : undefined);
+  // Never the checkout itself, which the user chose to keep this agent out of.
+  const inNewWorktree = !input.workspaceRoot && (await wasRemoved(services, state));
+  const workspaceRoot = inNewWorktree ? state.workspace?.worktree?.checkout : input.workspaceRoot;
   const place =
     workspaceRoot || input.outpostInstanceId
-      ? await choosePlace(services, actor, {
-          // An imported conversation names an outpost that this Habitat has never seen.
-          outpostInstanceId:
-            input.outpostInstanceId ?? ((await services.links.find(outpostInstanceId ?? "")) && outpostInstanceId),
-          workspaceRoot: workspaceRoot ?? state.workspace?.root,
-        })
+      ? await choosePlace(
+          services,
+          actor,
+          {
+            // An imported conversation names an outpost that this Habitat has never seen.
+            outpostInstanceId:
+              input.outpostInstanceId ?? ((await services.links.find(outpostInstanceId ?? "")) && outpostInstanceId),
+            workspaceRoot: workspaceRoot ?? state.workspace?.root,
+          },
+          inNewWorktree,
+        )
       : { outpostInstanceId, workspace: state.workspace };
   const at = new Date().toISOString();
   const events = [...copies, ...afterCopy(state, from, place).map((event) => ({ ...event, actor, at }))];
   const id = newId();
   const stream = streamName("conversation", id);
   await blobs.link(stream, new Set(copies.flatMap(blobsOf)));
-  await log.restore(stream, [seal(stream, EMPTY_HEAD, events).map(({ event }) => event)]);
+  await log
+    .restore(stream, [seal(stream, EMPTY_HEAD, events).map(({ event }) => event)])
+    .catch(abandon(services, place, inNewWorktree));
   // The fork exists by now, and its first turn tries again.
   await services.conversations.use(id, (fork) => syncProject(services, fork)).catch(() => {});
   return id;

@@ -22,8 +22,10 @@ export interface ConversationSummary {
   archived: boolean;
   deleted: boolean;
   activeAt: string;
+  worktree: { branch: string; checkout: string; removed: boolean } | null;
 }
-export const SUMMARY = "id title status mode workspaceRoot outpostInstanceId headPos archived deleted activeAt";
+export const SUMMARY =
+  "id title status mode workspaceRoot outpostInstanceId headPos archived deleted activeAt worktree { branch checkout removed }";
 
 export interface OutpostSummary {
   instanceId: string;
@@ -75,6 +77,7 @@ export const CONVERSATION_EVENTS = operation<{ conversationEvents: RecordedEvent
 export interface ConversationInput {
   outpostInstanceId?: string;
   workspaceRoot?: string;
+  worktree?: boolean;
   mode?: Uppercase<Mode>;
   model?: string | null;
   effort?: Uppercase<Effort> | null;

@@ -18,6 +18,8 @@ export interface CommandContext {
   /** Changes the conversation, or what a new one will start with. */
   configure(change: Partial<Choices>): Promise<unknown>;
   t(english: string, chinese: string): string;
+  /** Given by a client that has a dialog for `/worktree`. */
+  showWorktree?(): void;
 }
 
 /** What the client is left to do. */
@@ -50,7 +52,7 @@ function oneOf<T extends string>(choices: readonly T[], argument: string, { t }:
   return chosen;
 }
 
-type Open = CommandContext & { conversationId: string; state: ConversationState };
+export type Open = CommandContext & { conversationId: string; state: ConversationState };
 
 const inConversation =
   (run: (argument: string, open: Open) => Promise<CommandOutcome>): SlashCommand["run"] =>
@@ -150,6 +152,12 @@ export const SLASH_COMMANDS: readonly SlashCommand[] = [
     hint: "[trust NAME]",
     description: ["List the project's MCP servers, or trust one", "列出项目的 MCP 服务器，或信任其中一个"],
     run: inConversation(mcp),
+  },
+  {
+    name: "worktree",
+    hint: "[remove]",
+    description: ["Show the work that only this worktree has, or remove it", "查看此工作树独有的工作，或删除它"],
+    run: inConversation(async (argument, open) => (await import("./worktrees.ts")).worktreeCommand(argument, open)),
   },
   {
     name: "export",

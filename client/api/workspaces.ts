@@ -2,6 +2,10 @@ import type { ConversationSummary, OutpostSummary } from "./operations.ts";
 
 export const baseName = (path: string): string => path.split("/").findLast(Boolean) ?? path;
 
+/** A worktree is listed under the workspace that it was made from. */
+export const checkoutOf = ({ worktree, workspaceRoot }: ConversationSummary): string | null =>
+  worktree?.checkout ?? workspaceRoot;
+
 export interface WorkspaceGroup {
   /** The workspace's base name; `null` for the conversations that have none. */
   name: string | null;
@@ -11,7 +15,7 @@ export interface WorkspaceGroup {
 }
 
 function hintsFor(conversations: ConversationSummary[], outposts: readonly OutpostSummary[]): Map<string, string> {
-  const roots = [...new Set(conversations.map(({ workspaceRoot }) => workspaceRoot ?? ""))];
+  const roots = [...new Set(conversations.map((conversation) => checkoutOf(conversation) ?? ""))];
   const machines = [...new Set(conversations.map(({ outpostInstanceId }) => outpostInstanceId))];
   const hostOf = (id: string | null) => outposts.find(({ instanceId }) => instanceId === id)?.hostname;
   const hostsDiffer = new Set(machines.map(hostOf)).size === machines.length;
@@ -23,7 +27,9 @@ function hintsFor(conversations: ConversationSummary[], outposts: readonly Outpo
   let depth = 1;
   while (depth < 20 && new Set(roots.map((root) => parents(root, depth))).size < roots.length) depth++;
   return new Map(
-    conversations.flatMap(({ id, workspaceRoot, outpostInstanceId }) => {
+    conversations.flatMap((conversation) => {
+      const { id, outpostInstanceId } = conversation;
+      const workspaceRoot = checkoutOf(conversation);
       const machine =
         machines.length > 1 && ((hostsDiffer && hostOf(outpostInstanceId)) || outpostInstanceId?.slice(0, 4));
       const hint = [machine, roots.length > 1 && parents(workspaceRoot ?? "", depth)].filter(Boolean).join(":");
@@ -39,7 +45,8 @@ export function groupByWorkspace(
 ): WorkspaceGroup[] {
   const groups = new Map<string | null, ConversationSummary[]>();
   for (const conversation of conversations) {
-    const name = conversation.workspaceRoot && baseName(conversation.workspaceRoot);
+    const root = checkoutOf(conversation);
+    const name = root && baseName(root);
     if (!groups.get(name)?.push(conversation)) groups.set(name, [conversation]);
   }
   return [...groups]

@@ -34,7 +34,7 @@ function readablePrinter(conversationId: string): (event: RecordedEvent) => void
 /** Sends one message and follows the turn that takes it, through any reconnections. Returns the exit code. */
 export async function runOneTurn(
   habitat: HabitatConnection,
-  { id: conversationId, headPos, status }: ConversationSummary,
+  { id: conversationId, headPos, status, worktree, workspaceRoot }: ConversationSummary,
   text: string,
   json: boolean,
 ): Promise<number> {
@@ -56,6 +56,7 @@ export async function runOneTurn(
     if (event.type === "TurnEnded") exitCode = { completed: 0, failed: 1, cancelled: 130 }[event.data.outcome];
     if (event.type === "TurnEnded" || event.type === "ConversationDeleted") ended.abort();
   };
+  if (worktree && !worktree.removed) note(`On the branch ${worktree.branch}, in ${workspaceRoot}`);
   if (status.startsWith("AWAITING")) note(`Joining a turn that is ${status.toLowerCase().replace("_", " ")}…`);
   const cancel = () => habitat.request(CANCEL_TURN, { conversationId }).catch(() => process.exit(130));
   process.once("SIGINT", cancel);

@@ -19,6 +19,7 @@ export interface ConversationFlags extends SshFlags {
   effort?: Effort;
   resume?: string;
   continue?: boolean;
+  worktree?: boolean;
 }
 
 const habitatIdOf = async ({ habitat }: Client) => (await habitat.request(api.HABITAT, {})).habitat.id;
@@ -70,7 +71,7 @@ export async function openConversation(client: Client, flags: ConversationFlags)
   const { mode, model, effort } = flags;
   const settings = api.toInput(flags);
   if (!flags.resume && !flags.continue) {
-    const input = { ...(await locate(client, flags)), ...settings };
+    const input = { ...(await locate(client, flags)), ...settings, worktree: flags.worktree };
     return (await client.habitat.request(api.CREATE_CONVERSATION, { input })).createConversation;
   }
   const conversation = await (flags.resume ? resume(client, flags.resume, flags) : latest(client, flags));

@@ -47,7 +47,8 @@ export class Menu {
 
 /** Gives the function that fills `menu` with the files or commands that complete a draft. */
 export function completer(session: Session, menu: Menu): (draft: Draft) => Promise<void> {
-  let findFiles: ReturnType<typeof fileFinder> | undefined;
+  // By root, which changes once a new worktree is ready.
+  const finders = new Map<string, ReturnType<typeof fileFinder>>();
   let reading: Promise<void> | undefined;
   const commands = (text: string): Entry[] =>
     completeCommand(text, session.commands, session.context).map(({ label, hint, description, ...rest }) => ({
@@ -57,9 +58,10 @@ export function completer(session: Session, menu: Menu): (draft: Draft) => Promi
     }));
   return async ({ text, caret }) => {
     const mention = mentionAt(text, caret);
-    if (mention && session.place) {
-      findFiles ??= fileFinder(session.habitat, session.place);
-      const find = findFiles;
+    const { place } = session;
+    if (mention && place) {
+      const find = finders.get(place.workspaceRoot) ?? fileFinder(session.habitat, place);
+      finders.set(place.workspaceRoot, find);
       return menu.load(async (signal) =>
         (await find(mention.query, signal)).map((label) => ({ label, ...insertMention(text, mention, label) })),
       );
@@ -75,10 +77,11 @@ export function completer(session: Session, menu: Menu): (draft: Draft) => Promi
   };
 }
 
-function toEntry({ id, title, status, archived, activeAt, workspaceRoot }: ConversationSummary): Entry {
+function toEntry({ id, title, status, archived, activeAt, workspaceRoot, worktree }: ConversationSummary): Entry {
   const notes = [
     new Date(activeAt).toLocaleString("sv").slice(0, 16),
     workspaceRoot && baseName(workspaceRoot),
+    worktree?.branch,
     status !== "IDLE" && status.toLowerCase().replace("_", " "),
     archived && "archived",
   ];

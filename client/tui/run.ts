@@ -37,7 +37,7 @@ async function enter(base: Client, flags: ConversationFlags) {
     const start: Start =
       flags.resume || flags.continue
         ? { choices, id: (await openConversation(client, flags)).id }
-        : { choices, place: await locate(client, flags) };
+        : { choices, place: await locate(client, flags), worktree: flags.worktree };
     return { client, start, release };
   } catch (error) {
     release();
@@ -66,7 +66,8 @@ export async function runTui(base: Client, flags: ConversationFlags, pick: boole
     ] as [NodeJS.EventEmitter, string, () => void][];
     for (const [emitter, event, listener] of listeners) emitter.on(event, listener);
     here.client.sshVoice = { note: controller.print };
-    if (!here.start.id) say(`\nNew conversation in ${here.start.place?.workspaceRoot ?? "no workspace"}`);
+    const folder = here.start.place?.workspaceRoot ?? "no workspace";
+    if (!here.start.id) say(`\nNew conversation in ${here.start.worktree ? `a new worktree of ${folder}` : folder}`);
     session.begin();
     if (first && pick) controller.pick("");
     const releaseKeys = readKeys(controller.press);
@@ -82,10 +83,10 @@ export async function runTui(base: Client, flags: ConversationFlags, pick: boole
       if (id) say(`\n${state.turn ? "The turn is still running. " : ""}To resume:\nanima-client coding --resume ${id}`);
       return;
     }
-    const { place } = session;
+    const { nextPlace } = session;
     const choices = state.deleted ? here.start.choices : { mode: state.mode, model: state.model, effort: state.effort };
     if (leaving.type !== "open") {
-      here.start = { place, choices };
+      here.start = { ...nextPlace, choices };
       continue;
     }
     try {
@@ -94,7 +95,7 @@ export async function runTui(base: Client, flags: ConversationFlags, pick: boole
       here = next;
     } catch (error) {
       say(messageOf(error));
-      here.start = { id, place, choices };
+      here.start = { id, ...nextPlace, choices };
     }
   }
 }

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { writeFile } from "node:fs/promises";
 import { resolve } from "node:path";
-import type { RecordedEvent } from "../../domain/conversation/events.ts";
+import { checkoutRoot, type RecordedEvent } from "../../domain/conversation/events.ts";
 import { NO_CONVERSATION } from "../../domain/conversation/state.ts";
 import { hasCode, messageOf } from "../../domain/errors.ts";
 import { deliver, type Outgoing, type WorkspaceRef } from "../api/composing.ts";
@@ -17,6 +17,8 @@ import { helpText } from "./help.ts";
 export interface Start {
   id?: string;
   place?: WorkspaceRef;
+  /** In a new worktree of `place`. */
+  worktree?: boolean;
   choices: slash.Choices;
 }
 
@@ -65,6 +67,8 @@ export class Session {
     };
     this.attempt(habitat.follow(api.OUTPOST_CHANGED, () => ({}), seen, signal));
     if (start.id) this.#opening = this.#follow(start.id);
+    // At once, so that its branch shows, or why there can be none.
+    else if (start.worktree) void this.open();
     if (this.#opening) this.attempt(this.#opening);
     refresh();
   }
@@ -76,9 +80,16 @@ export class Session {
 
   get place(): WorkspaceRef | undefined {
     const { outpostInstanceId, workspace } = this.snapshot.state;
+    if (!outpostInstanceId || !workspace) return this.start.place;
     // A deleted conversation forgets its place, where the next one is to start.
-    if (outpostInstanceId && workspace) this.start.place = { outpostInstanceId, workspaceRoot: workspace.root };
-    return this.start.place;
+    this.start.place = { outpostInstanceId, workspaceRoot: checkoutRoot(workspace) };
+    this.start.worktree = workspace.worktree && true;
+    return { outpostInstanceId, workspaceRoot: workspace.root };
+  }
+
+  /** Where the next conversation starts: after one in a worktree, in a new worktree of the same checkout. */
+  get nextPlace(): Pick<Start, "place" | "worktree"> {
+    return { place: this.place && this.start.place, worktree: this.start.worktree };
   }
 
   get commands(): slash.SlashCommand[] {
@@ -121,7 +132,9 @@ export class Session {
   /** Creates the conversation if there is none yet. */
   open(): Promise<LiveConversation> {
     this.#opening ??= this.habitat
-      .request(api.CREATE_CONVERSATION, { input: { ...this.start.place, ...api.toInput(this.#choices) } })
+      .request(api.CREATE_CONVERSATION, {
+        input: { ...this.start.place, worktree: this.start.worktree, ...api.toInput(this.#choices) },
+      })
       .then(({ createConversation }) => this.#follow(createConversation.id))
       .catch((error) => {
         this.#opening = undefined;

@@ -36,7 +36,7 @@ function listRows(entries: { label: string; note?: string }[], selected: number,
 }
 
 function statusRow(session: Session, width: number): string {
-  const { mode, model, effort, usage, contextUsed, target, spendingCap } = session.snapshot.state;
+  const { mode, model, effort, usage, contextUsed, target, spendingCap, workspace } = session.snapshot.state;
   const { place } = session;
   const host = place && session.outposts.get(place.outpostInstanceId)?.hostname;
   const tokens = usage.input + usage.output;
@@ -45,7 +45,10 @@ function statusRow(session: Session, width: number): string {
   const share = target?.contextTokens ? ` (${Math.round((100 * contextUsed) / target.contextTokens)}%)` : "";
   const used = tokens > 0 ? `${formatTokens(tokens)} tokens${share} · ${cost}` : "/help";
   const room = width - mode.length - used.length - 9;
-  const where = place ? `${host ? `${host}:` : ""}${baseName(place.workspaceRoot)}` : "no workspace";
+  const folder = place ? `${host ? `${host}:` : ""}${baseName(place.workspaceRoot)}` : "no workspace";
+  const worktree = workspace?.worktree;
+  // The branch comes first, because a narrow line loses its end.
+  const where = worktree ? `${worktree.branch}${worktree.removed ? " (removed)" : ""} · ${folder}` : folder;
   const [long = "", short = ""] = [name, baseName(name)].map((text) => (effort ? `${text} ${effort}` : text));
   const fits = stringWidth(long + where) <= room;
   const who = fits ? long : line(short, Math.max(Math.floor(room / 2), room - stringWidth(where)));

@@ -44,6 +44,8 @@ export function systemPrompt({ state: { workspace, mode, createdAt }, knowledge 
     ...(workspace && project ? ruleSections(project.rules) : []),
     ...(briefing ? briefingSections(briefing) : []),
     place,
+    workspace?.worktree &&
+      `It is in a git worktree of its own, on the branch ${workspace.worktree.branch}. Ignored files, such as installed dependencies, were not copied. Leave the user's checkout and other worktrees alone.`,
     `This conversation began on ${createdAt.slice(0, 10)}.`,
     workspace && mode === "plan" && PLAN,
   ]

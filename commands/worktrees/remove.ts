@@ -10,6 +10,7 @@ function worktreeOf(state: ConversationState) {
   const { outpostInstanceId: instanceId, workspace } = state;
   const worktree = workspace?.worktree;
   if (!instanceId || !worktree) throw new AnimaError("BAD_INPUT", "This conversation does not work in a worktree.");
+  if (state.parent) throw new AnimaError("BAD_INPUT", "A subagent's worktree is its parent's. Remove it there.");
   if (worktree.removed) throw new AnimaError("CONFLICT", "The worktree has been removed already.");
   return { instanceId, worktree };
 }

@@ -11,6 +11,13 @@ export async function sharers({ views }: Services, instanceId: string, folder: s
   return (await views.conversations.inWorktrees(instanceId)).filter(({ state }) => holds(state));
 }
 
+/** Also when that happened after `state`, which is a past one. */
+export async function wasRemoved(services: Services, { outpostInstanceId, workspace }: ConversationState) {
+  if (!outpostInstanceId || !workspace?.worktree) return false;
+  const others = await sharers(services, outpostInstanceId, workspace.worktree.path);
+  return [workspace, ...others.map(({ state }) => state.workspace)].some((known) => known?.worktree?.removed);
+}
+
 /** For a folder that is named by its path, and turns out to be a conversation's worktree. */
 export async function worktreeAt(services: Services, instanceId: string, root: string): Promise<Worktree | undefined> {
   const workspaces = (await sharers(services, instanceId, root)).map(({ state }) => state.workspace);

@@ -1,5 +1,6 @@
 import { accept, type Decision, reject } from "../decision.ts";
 import { LIMITS } from "../limits.ts";
+import { worktreeRemoved } from "../outpost/worktrees.ts";
 import { byteLength, clip } from "../text.ts";
 import type { ApprovalDecision, ConversationEvent, ConversationEventData, Settings, UserMessage } from "./events.ts";
 import { type ConversationState, exists, openCall } from "./state.ts";
@@ -52,7 +53,7 @@ export function decide(state: ConversationState, command: Command): Outcome {
   if (escapesParent(state, command)) return DELEGATED;
   const worktree = state.workspace?.worktree;
   if (worktree?.removed && (command.type === "SendMessage" || command.type === "ResumeTurn")) {
-    return reject("CONFLICT", `This conversation's worktree was removed. Use /fork to go on in ${worktree.checkout}.`);
+    return reject("CONFLICT", worktreeRemoved(worktree));
   }
   switch (command.type) {
     case "SendMessage":

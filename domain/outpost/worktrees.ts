@@ -1,4 +1,4 @@
-/** Every worktree is `…/[.]anima-worktrees/NAME/REPOSITORY`, on the branch `anima/NAME`. */
+/** Every worktree is `…/[.]anima-worktrees/NAME/REPOSITORY`, on the branch `anima/NAME` or `anima-NAME`. */
 export const WORKTREES_FOLDER = "anima-worktrees";
 
 export interface Worktree {
@@ -11,6 +11,9 @@ export interface Worktree {
   gitDir: string;
   removed?: true;
 }
+
+export const worktreeRemoved = ({ branch }: Worktree): string =>
+  `This conversation's worktree (${branch}) was removed. Use /fork to go on in a new one.`;
 
 export const LOSS_KINDS = ["uncommitted", "untracked", "ignored", "commits"] as const;
 export type LossKind = (typeof LOSS_KINDS)[number];

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { recordOutput, recordResult } from "../../commands/outpost-reports.ts";
 import { AnimaError } from "../../domain/errors.ts";
 import { type CallRef, hello, type Reply } from "../../domain/outpost/protocol.ts";
+import { worktreeRemoved } from "../../domain/outpost/worktrees.ts";
 import { BROWSING_TOOLS } from "../../domain/tools/catalogue.ts";
 import { toolResult } from "../../domain/tools/result.ts";
 import type { OutpostView } from "../../projections/outposts.ts";
@@ -19,6 +20,7 @@ function parse<Schema extends z.ZodType>(shape: Schema, value: unknown): z.outpu
 export async function workspaceOf(caller: Caller, conversationId: string) {
   const { outpostInstanceId, workspace, mode } = (await findConversation(caller, conversationId)).state;
   if (!outpostInstanceId || !workspace) throw new AnimaError("BAD_INPUT", "This conversation has no workspace.");
+  if (workspace.worktree?.removed) throw new AnimaError("CONFLICT", worktreeRemoved(workspace.worktree));
   return { instanceId: outpostInstanceId, workspaceRoot: workspace.root, mode };
 }
 

@@ -32,7 +32,9 @@ async function changedFiles(path: string, signal: AbortSignal): Promise<string[]
 async function ownCommits({ path, gitDir, branch }: Worktree, present: boolean, signal: AbortSignal) {
   const log = ["log", "--no-show-signature", "--no-color", "--format=%h %s"];
   const tips = ["--ignore-missing", `refs/heads/${branch}`, ...(present ? ["HEAD"] : [])];
-  const elsewhere = ["--not", `--exclude=${branch}`, "--branches", "--remotes", "main-worktree/HEAD", "--"];
+  // Pushing the branch does not merge it, and the remote may have dropped it since.
+  const others = [`--exclude=${branch}`, "--branches", `--exclude=*/${branch}`, "--remotes"];
+  const elsewhere = ["--not", ...others, "main-worktree/HEAD", "--"];
   const place = present ? [] : [`--git-dir=${gitDir}`];
   const own = await gitText(present ? path : gitDir, [...place, ...log, ...tips, ...elsewhere], signal);
   if (!entryAt(join(path, ".gitmodules"))) return split(own, "\n");

@@ -64,7 +64,9 @@ export async function createWorktree(bounds: Bounds, given: string) {
   if (head.code !== 0) throw new AnimaError("BAD_INPUT", `${top} has no commit yet. A worktree starts from one.`);
   const name = randomBytes(4).toString("hex");
   const path = join(chooseFolder(bounds, top), name, basename(top));
-  const worktree = { branch: `anima/${name}`, path, checkout, gitDir };
+  // Git cannot have both a branch `anima` and branches below it.
+  const taken = await git(top, ["show-ref", "--verify", "--quiet", "refs/heads/anima"], { signal });
+  const worktree = { branch: `anima${taken.code === 0 ? "-" : "/"}${name}`, path, checkout, gitDir };
   return inTurn(gitDir, async () => {
     await mkdir(dirname(dirname(path)), { recursive: true, mode: 0o700 });
     await mkdir(dirname(path));
@@ -89,7 +91,8 @@ export async function createWorktree(bounds: Bounds, given: string) {
 
 /** An imported conversation can name any folder and any branch. */
 function assertOwn(bounds: Bounds, { path, branch }: Worktree): void {
-  const isOwn = dirname(dirname(path)).endsWith(WORKTREES_FOLDER) && branch === `anima/${basename(dirname(path))}`;
+  const name = /^anima[/-]([0-9a-f]{8})$/.exec(branch)?.[1];
+  const isOwn = dirname(dirname(path)).endsWith(WORKTREES_FOLDER) && name === basename(dirname(path));
   if (!isOwn || realPath(path) !== path || !allows(bounds, path)) {
     throw new AnimaError("FORBIDDEN", `${path} is not a worktree that this outpost may remove.`);
   }
@@ -108,13 +111,17 @@ export function removeWorktree(
 ) {
   const { worktree, confirmation } = params;
   const { gitDir, path } = worktree;
-  return inTurn(gitDir, async () => {
+  async function confirmed() {
     const losses = await worktreeLosses(bounds, worktree);
-    if (losses.confirmation !== null && losses.confirmation !== confirmation) {
-      const why = confirmation ? "has changed since that list was made" : "has work that would be lost";
-      throw new AnimaError("CONFLICT", `The worktree ${why}. Review it and confirm; nothing was removed.`);
-    }
+    if (losses.confirmation === null || losses.confirmation === confirmation) return losses;
+    const why = confirmation ? "has changed since that list was made" : "has work that would be lost";
+    throw new AnimaError("CONFLICT", `The worktree ${why}. Review it and confirm; nothing was removed.`);
+  }
+  return inTurn(gitDir, async () => {
+    await confirmed();
     await vacate();
+    // A program may save something as it ends.
+    const losses = await confirmed();
     const { code, stderr } = await inRepository(gitDir, "worktree", "remove", "--force", path);
     // The user may have removed it with git already.
     if (code !== 0 && entryAt(path)) throw new AnimaError("CONFLICT", stderr.trim());

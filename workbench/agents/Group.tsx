@@ -1,8 +1,8 @@
-import { Archive, ChevronDown, ChevronRight, Plus, Trash2 } from "lucide-react";
+import { Archive, ChevronDown, ChevronRight, GitBranch, Plus, Trash2 } from "lucide-react";
 import { useState } from "react";
 import { Link, useLocation } from "wouter";
 import { ARCHIVE, type ConversationSummary, DELETE } from "../../client/api/operations.ts";
-import type { WorkspaceGroup } from "../../client/api/workspaces.ts";
+import { checkoutOf, type WorkspaceGroup } from "../../client/api/workspaces.ts";
 import { showError, useMutate } from "../app/habitat.tsx";
 import { t, timeAgo } from "../app/i18n.ts";
 import { useLists } from "../app/lists.tsx";
@@ -22,7 +22,7 @@ const folded = remembered<string[]>("folded-groups", []);
 export const titleOf = ({ title }: { title: string | null }): string => title ?? t("New agent", "新 Agent");
 
 function Row({ conversation, hint }: { conversation: ConversationSummary; hint?: string }) {
-  const { id: conversationId, status, workspaceRoot, outpostInstanceId, activeAt } = conversation;
+  const { id: conversationId, status, workspaceRoot, outpostInstanceId, activeAt, worktree } = conversation;
   const { outposts, readOnly } = useLists();
   const mutate = useMutate();
   const [path, navigate] = useLocation();
@@ -46,7 +46,9 @@ function Row({ conversation, hint }: { conversation: ConversationSummary; hint?:
         href={href}
         className="option"
         aria-current={path === href && "page"}
-        title={[title, workspaceRoot && `${outpost?.hostname ?? "?"}:${workspaceRoot}`].filter(Boolean).join("\n")}
+        title={[title, workspaceRoot && `${outpost?.hostname ?? "?"}:${workspaceRoot}`, worktree?.branch]
+          .filter(Boolean)
+          .join("\n")}
         onClick={() => phoneColumn.set("main")}
       >
         <StatusMark
@@ -55,7 +57,14 @@ function Row({ conversation, hint }: { conversation: ConversationSummary; hint?:
           unread={useStore(unread).has(conversationId)}
         />
         <span className="grow clip">{title}</span>
-        <span className="agent-note clip">{hint ?? timeAgo(activeAt)}</span>
+        {worktree && !worktree.removed ? (
+          <span className="agent-note agent-branch row">
+            <GitBranch />
+            <span className="clip">{[hint, worktree.branch.replace(/^anima./, "")].filter(Boolean).join(":")}</span>
+          </span>
+        ) : (
+          <span className="agent-note clip">{hint ?? timeAgo(activeAt)}</span>
+        )}
       </Link>
       {!readOnly && (
         <span className="agent-actions">
@@ -75,6 +84,12 @@ function Row({ conversation, hint }: { conversation: ConversationSummary; hint?:
             "Its messages and history are erased for good. Files in the workspace, and forks, stay as they are.",
             "其消息与历史将被永久抹除。工作区中的文件和分叉不受影响。",
           )}
+          {worktree &&
+            !worktree.removed &&
+            t(
+              ` Its worktree and the branch ${worktree.branch} go too, unless they hold work or another conversation uses them.`,
+              `其工作树和分支 ${worktree.branch} 也会被删除，除非其中还有工作，或有其他对话在使用。`,
+            )}
         </Confirm>
       )}
     </li>
@@ -93,8 +108,12 @@ export function Group({ group: { name, conversations, hints } }: { group: Worksp
   const shown = conversations.filter(
     ({ id, status }, index) => (open && index < rows) || status !== "IDLE" || path === `/c/${id}`,
   );
-  const { outpostInstanceId, workspaceRoot } = conversations[0] ?? {};
-  const here = workspaceRoot && outpostInstanceId ? { outpostInstanceId, workspaceRoot } : {};
+  const [latest] = conversations;
+  const outpostInstanceId = latest?.outpostInstanceId;
+  const workspaceRoot = latest && checkoutOf(latest);
+  // After a conversation in a worktree, the next gets one of its own.
+  const worktree = latest?.worktree ? true : undefined;
+  const here = workspaceRoot && outpostInstanceId ? { outpostInstanceId, workspaceRoot, worktree } : {};
   const mustConnect = outposts?.some(
     ({ instanceId, ssh, online }) => instanceId === outpostInstanceId && ssh && !online,
   );

@@ -4,7 +4,7 @@ import { type ConversationInput, FORGET_WORKSPACE, type OutpostSummary } from ".
 import { baseName } from "../../client/api/workspaces.ts";
 import { showError, useMutate } from "../app/habitat.tsx";
 import { t } from "../app/i18n.ts";
-import { IconButton, Problem } from "../ui/controls.tsx";
+import { IconButton, Problem, Spinner } from "../ui/controls.tsx";
 import { useAction } from "../ui/use-action.ts";
 import { FolderBrowser } from "./FolderBrowser.tsx";
 import { knownPlaces } from "./places.ts";
@@ -39,6 +39,7 @@ export function KnownPlaces({ outpost, startBrowsing = false, others = [], onClo
   const create = useCreate();
   const { run, busy, error } = useAction((input: ConversationInput) => create(input).then(onClose));
   const [browsing, setBrowsing] = useState(startBrowsing);
+  const [worktree, setWorktree] = useState(false);
   const option = {
     type: "button",
     className: "option",
@@ -48,18 +49,26 @@ export function KnownPlaces({ outpost, startBrowsing = false, others = [], onClo
   } as const;
   return (
     <>
+      {outpost && (
+        <label className="worktree-choice row">
+          <input type="checkbox" checked={worktree} onChange={({ target }) => setWorktree(target.checked)} />
+          {t("In a new git worktree", "在新的 git 工作树中")}
+          <span className="faint clip grow">{t("Its own branch, from the last commit", "基于最新提交的独立分支")}</span>
+          {busy && worktree && <Spinner />}
+        </label>
+      )}
       {outpost && browsing ? (
         <FolderBrowser
           key={outpost.instanceId}
           outpostInstanceId={outpost.instanceId}
           busy={busy}
-          onChoose={(workspaceRoot) => run({ outpostInstanceId: outpost.instanceId, workspaceRoot })}
+          onChoose={(workspaceRoot) => run({ outpostInstanceId: outpost.instanceId, workspaceRoot, worktree })}
         />
       ) : (
         <div className="place-list">
           {knownPlaces(outpost ? [outpost] : []).map(({ key, outpostInstanceId, workspaceRoot }) => (
             <div key={key} className="row">
-              <button {...option} onClick={() => run({ outpostInstanceId, workspaceRoot })}>
+              <button {...option} onClick={() => run({ outpostInstanceId, workspaceRoot, worktree })}>
                 <Folder />
                 <span className="place-name clip">{baseName(workspaceRoot)}</span>
                 <span className="faint clip">{workspaceRoot}</span>

@@ -20,6 +20,7 @@ import { isPhone } from "../app/overlays.ts";
 import { useStore } from "../app/store.ts";
 import { Button, IconButton, Problem } from "../ui/controls.tsx";
 import { toast } from "../ui/toasts.tsx";
+import { reviewingWorktree } from "../worktrees/reviewing.ts";
 import { Attachments, useAttach } from "./Attachments.tsx";
 import type { Draft } from "./draft.ts";
 import { Field } from "./Field.tsx";
@@ -74,7 +75,14 @@ export function Box({
   const [helping, setHelping] = useState(false);
   const [busy, setBusy] = useState(false);
   const picker = useRef<HTMLInputElement>(null);
-  const context = (): CommandContext => ({ habitat, conversation: conversation?.(), models, configure, t });
+  const context = (): CommandContext => ({
+    habitat,
+    conversation: conversation?.(),
+    models,
+    configure,
+    t,
+    showWorktree: () => reviewingWorktree.set(true),
+  });
   const written = Boolean(text.trim()) || images.length > 0;
 
   async function submit(queue = false): Promise<void> {

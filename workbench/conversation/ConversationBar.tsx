@@ -9,6 +9,7 @@ import { useLists } from "../app/lists.tsx";
 import { MOD } from "../app/overlays.ts";
 import { toggleContext } from "../app/shortcuts.ts";
 import { Button, IconButton } from "../ui/controls.tsx";
+import { Branch } from "../worktrees/Branch.tsx";
 import { useConversation, useLive } from "./context.ts";
 
 function Place() {
@@ -49,6 +50,7 @@ export function ConversationBar({
       )}
       <h1 className="clip">{useLive(({ state }) => titleOf(state))}</h1>
       <Place />
+      <Branch />
       <span className="grow" />
       {archived && !readOnly && (
         <Button
