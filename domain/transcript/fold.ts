@@ -135,7 +135,8 @@ export function foldEvent(items: Item[], event: RecordedEvent): void {
       break;
     case "GitActionEnded": {
       const { ok, summary: text, output } = event.data;
-      items.push({ ...base, role: "notice", level: ok ? "info" : "warning", text, ...(output && { detail: output }) });
+      const said = output && ({ detail: output, verbatim: true } as const);
+      items.push({ ...base, role: "notice", level: ok ? "info" : "warning", text, ...said });
       break;
     }
     case "Rewound":

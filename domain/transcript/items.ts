@@ -47,6 +47,8 @@ export interface NoticeItem extends ItemBase {
   level: "info" | "warning" | "error";
   /** Shown on request, such as a compaction's summary. */
   detail?: string;
+  /** The detail is a program's output, not Markdown. */
+  verbatim?: true;
 }
 
 export type Item = UserItem | AssistantItem | ToolItem | NoticeItem;

@@ -135,7 +135,7 @@ export function Answer({ item }: { item: AssistantItem }) {
 
 const ICONS = { info: Info, warning: TriangleAlert, error: CircleAlert };
 
-export function Notice({ item: { pos, level, text, detail } }: { item: NoticeItem }) {
+export function Notice({ item: { pos, level, text, detail, verbatim } }: { item: NoticeItem }) {
   const Icon = ICONS[level];
   const label = (
     <span className={`thread-notice ${level}`}>
@@ -146,7 +146,7 @@ export function Notice({ item: { pos, level, text, detail } }: { item: NoticeIte
   if (!detail) return label;
   return (
     <Fold id={`${pos}`} label={label}>
-      <Markdown text={detail} />
+      {verbatim ? <pre className="thread-listed">{detail}</pre> : <Markdown text={detail} />}
     </Fold>
   );
 }

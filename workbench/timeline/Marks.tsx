@@ -14,6 +14,8 @@ function markOf(event: RecordedEvent): "message" | "edit" | "failure" | undefine
     case "EditsReverted":
     case "EditsRestored":
       return "edit";
+    case "GitActionEnded":
+      return event.data.ok ? "edit" : "failure";
     case "ModelAbandoned":
       return event.data.kept ? undefined : "failure";
     case "TurnEnded":
