@@ -7,7 +7,7 @@ type Picked = InConversation & { paths: string[] };
 export const GIT_STATUS = operation<{ gitStatus: GitState | null }, InConversation>(
   `query ($conversationId: ID!) {
     gitStatus(conversationId: $conversationId) {
-      branch head upstream ahead behind unfinished running cut files { path from staged unstaged }
+      branch head upstream ahead behind unfinished running cut files { path from staged unstaged secret }
     }
   }`,
 );

@@ -8,6 +8,8 @@ export interface GitFile {
   /** From the last commit to the index, and from the index to the disk. */
   staged: GitChange | null;
   unstaged: GitChange | null;
+  /** Going by its name, such as `.env`. */
+  secret: boolean;
 }
 
 export interface GitStatus {

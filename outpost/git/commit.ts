@@ -1,11 +1,12 @@
 import { join } from "node:path";
 import { AnimaError } from "../../domain/errors.ts";
-import { gitSaid } from "../../domain/git/output.ts";
+import { gitSaid, withoutCredentials } from "../../domain/git/output.ts";
 import type { GitFile, GitOutcome, GitStatus } from "../../domain/git/types.ts";
 import { clip } from "../../domain/text.ts";
 import { entryAt } from "../sandbox.ts";
+import { literal, look, read, textOf } from "./look.ts";
 import { git } from "./run.ts";
-import { literal, look, namesOf, type Place, pick, read, readStatus, swapped } from "./status.ts";
+import { namesOf, type Place, pick, readStatus, swapped } from "./status.ts";
 
 const FROM_INPUT = ["--pathspec-from-file=-", "--pathspec-file-nul"];
 const listed = (items: string[]) => ({ input: items.map((item) => `${item}\0`).join("") });
@@ -45,7 +46,9 @@ export async function commit(place: Place, paths: string[], message: string, sig
   const head = async () => (await look(root, ["rev-parse", "-q", "--verify", "HEAD"])).stdout.toString().trim() || null;
 
   // `--only` takes no file that the index does not know.
-  if (untracked.length > 0) await read(root, ["add", "--intent-to-add", ...FROM_INPUT], listed(untracked.map(literal)));
+  if (untracked.length > 0) {
+    textOf(await git(root, ["add", "--intent-to-add", ...FROM_INPUT], listed(untracked.map(literal))));
+  }
   let made = false;
   let output = "";
   try {
@@ -64,9 +67,18 @@ export async function commit(place: Place, paths: string[], message: string, sig
   }
   if (!made) return { ok: false, summary: "The commit failed.", output };
 
+  const changed = ["diff-tree", "-r", "-z", "--root", "--relative", "--name-only", "--no-commit-id", "HEAD"];
+  const committed = (await read(root, changed)).split("\0").filter(Boolean);
+  const picked = new Set(names);
+  const staged = new Set(status.files.filter((file) => file.staged).flatMap(namesOf));
   // What a pre-commit hook reformats and adds reaches the commit, but not the real index.
-  await look(root, ["reset", "--quiet", ...FROM_INPUT], pathspecs);
+  const behind = committed.filter((name) => picked.has(name) || !staged.has(name));
+  if (behind.length > 0) await git(root, ["reset", "--quiet", ...FROM_INPUT], listed(behind.map(literal)));
+
   const latest = await read(root, ["log", "-1", "--no-show-signature", "--format=%h %s"]);
   const count = `${files.length} ${files.length === 1 ? "file" : "files"}`;
-  return { ok: true, summary: `Committed ${count} on ${status.branch ?? "no branch"}: ${clip(latest, 200)}`, output };
+  const extra = committed.filter((name) => !picked.has(name));
+  const added = extra.length > 0 ? ` (a hook added ${clip(extra.join(", "), 200)})` : "";
+  const title = clip(withoutCredentials(latest), 200);
+  return { ok: true, summary: `Committed ${count} on ${status.branch ?? "no branch"}: ${title}${added}`, output };
 }

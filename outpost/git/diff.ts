@@ -5,15 +5,21 @@ import { gitSaid } from "../../domain/git/output.ts";
 import type { GitDiff, GitFile, GitStatus } from "../../domain/git/types.ts";
 import { LIMITS } from "../../domain/limits.ts";
 import { clip } from "../../domain/text.ts";
-import { entryAt, isSecret } from "../sandbox.ts";
-import { literal, look, namesOf, type Place, pick, read, readStatus } from "./status.ts";
+import { entryAt } from "../sandbox.ts";
+import { literal, look, read, withoutFilters } from "./look.ts";
+import { namesOf, type Place, pick, readStatus } from "./status.ts";
 
 const NOTHING: GitDiff = { hunks: "", cut: false, withheld: null };
 const SETTINGS = ["-c", `core.bigFileThreshold=${LIMITS.editedFileBytes}`, "-c", "diff.suppressBlankEmpty=false"];
-const PLAIN = ["--patch", "--no-ext-diff", "--no-textconv", "--no-color", "--submodule=short"];
+const PLAIN = [
+  "--patch",
+  "--no-ext-diff",
+  "--no-textconv",
+  "--no-color",
+  "--submodule=short",
+  "--ignore-submodules=dirty",
+];
 const DIGEST = { names: 200, files: 40, fileBytes: 6000, length: 24_000, subjects: 10 };
-
-const holdsSecret = (root: string, file: GitFile) => namesOf(file).some((name) => isSecret(join(root, name)));
 
 async function diffOf(root: string, status: GitStatus, file: GitFile, maxBytes: number): Promise<GitDiff> {
   const names = namesOf(file);
@@ -32,9 +38,13 @@ async function diffOf(root: string, status: GitStatus, file: GitFile, maxBytes: 
     // `git diff` would lock the index to refresh it, whatever GIT_OPTIONAL_LOCKS says.
     args = ["diff-index", "--find-renames", ...PLAIN, base, "--", ...names.map(literal)];
   }
-  const { code, stdout, stderr, cut } = await look(root, [...SETTINGS, ...args], { maxBytes });
+  const { code, stdout, stderr, cut } = await look(root, [...(await withoutFilters(root)), ...SETTINGS, ...args], {
+    maxBytes,
+  });
   if (code > 1) throw new AnimaError("CONFLICT", gitSaid(stderr));
-  const text = stdout.toString();
+  const lastLine = cut ? stdout.lastIndexOf("\n") + 1 : 0;
+  // A cut falls between lines, unless that would drop most of what was read.
+  const text = stdout.subarray(0, lastLine > maxBytes / 2 ? lastLine : undefined).toString();
   const hunks = text
     .split(/(?<=\n)(?=diff --git )/)
     .map((section) => (section.includes("\n@@ ") ? section.slice(section.indexOf("\n@@ ") + 1) : ""))
@@ -49,7 +59,7 @@ export async function readDiff(
   const status = await readStatus(place, namesOf(wanted));
   const file = status.files.find(({ path }) => path === wanted.path);
   if (!file) return NOTHING;
-  if (!wanted.showSecrets && holdsSecret(place.root, file)) return { ...NOTHING, withheld: "secret" };
+  if (!wanted.showSecrets && file.secret) return { ...NOTHING, withheld: "secret" };
   return diffOf(place.root, status, file, LIMITS.gitDiffBytes);
 }
 
@@ -64,7 +74,7 @@ export async function digest(place: Place, paths: string[]): Promise<string> {
     .slice(0, DIGEST.names)
     .map(({ path, from, staged, unstaged }) => `${staged ?? unstaged}: ${from ? `${from} -> ` : ""}${path}`);
   let diffs = "";
-  for (const file of files.filter((file) => !holdsSecret(root, file)).slice(0, DIGEST.files)) {
+  for (const file of files.filter((file) => !file.secret).slice(0, DIGEST.files)) {
     if (diffs.length >= DIGEST.length) break;
     const { hunks, cut } = await diffOf(root, status, file, DIGEST.fileBytes);
     if (hunks) diffs += `\n--- ${file.path}\n${hunks}${cut ? "\n[cut]\n" : ""}`;

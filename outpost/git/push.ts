@@ -2,8 +2,9 @@ import { AnimaError } from "../../domain/errors.ts";
 import { gitSaid } from "../../domain/git/output.ts";
 import type { GitOutcome } from "../../domain/git/types.ts";
 import { assertSettled } from "./commit.ts";
+import { look, read } from "./look.ts";
 import { git } from "./run.ts";
-import { look, type Place, read, readStatus } from "./status.ts";
+import { type Place, readStatus } from "./status.ts";
 
 async function onlyRemote(root: string, branch: string): Promise<string> {
   const remotes = (await read(root, ["remote"])).split("\n").filter(Boolean);
@@ -38,7 +39,9 @@ export async function push(place: Place, signal: AbortSignal): Promise<GitOutcom
   const target = (remote === tracked && (style === "upstream" || style === "tracking") && merge) || source;
   // A refspec with both sides replaces the configured ones, and with them any `+`.
   const args = ["-c", `remote.${remote}.mirror=false`, "push", "--no-follow-tags", "--recurse-submodules=check"];
-  if (!merge) args.push("--set-upstream");
+  // With git's default style, tracking another name only says where a branch came from: git refuses to push there.
+  const borrowed = remote === tracked && merge !== source && (!style || style === "simple");
+  if (!merge || borrowed) args.push("--set-upstream");
   const { code, stdout, stderr } = await git(root, [...args, "--", remote, `${source}:${target}`], { signal });
   const route = gitSaid(`${branch} to ${target.replace(/^refs\/heads\//, "")} on ${remote}`);
   const summary = code === 0 ? `Pushed ${route}.` : `The push of ${route} failed.`;

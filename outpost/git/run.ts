@@ -6,6 +6,7 @@ import { commandEnvironment } from "../terminal/shell.ts";
 export interface GitOptions {
   input?: string | Buffer;
   signal?: AbortSignal;
+  env?: Record<string, string>;
   /** The most that is kept of stdout. Git still runs to its end, so `code` is its own. */
   maxBytes?: number;
 }
@@ -32,6 +33,8 @@ function environment(): NodeJS.ProcessEnv {
     // An empty value also turns off core.askPass and SSH_ASKPASS.
     GIT_ASKPASS: "",
     GCM_INTERACTIVE: "never",
+    // gpg-agent would ask for a passphrase on the terminal that the outpost was started in.
+    GPG_TTY: undefined,
     // Otherwise `git status` rewrites the index, and its lock can fail the user's own git command.
     GIT_OPTIONAL_LOCKS: "0",
     [MARK_VARIABLE]: `${OWN_MARK}${randomUUID()}`,
@@ -43,7 +46,7 @@ export async function git(cwd: string, args: readonly string[], options: GitOpti
   const { input, signal, maxBytes = STDOUT_BYTES } = options;
   signal?.throwIfAborted();
   // A session of its own has no terminal for ssh or gpg to prompt on, and makes git and its hooks one group.
-  const child = spawn("git", args, { cwd, env: environment(), detached: true });
+  const child = spawn("git", args, { cwd, env: { ...environment(), ...options.env }, detached: true });
   const chunks: Buffer[] = [];
   let bytes = 0;
   let stderr = "";

@@ -1,30 +1,14 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { AnimaError } from "../../domain/errors.ts";
-import { gitSaid } from "../../domain/git/output.ts";
 import type { GitChange, GitFile, GitStatus } from "../../domain/git/types.ts";
 import { LIMITS } from "../../domain/limits.ts";
-import { homeTest, type Sandbox } from "../sandbox.ts";
-import { type GitOptions, git } from "./run.ts";
+import { homeTest, isSecret, type Sandbox } from "../sandbox.ts";
+import { literal, look, read, textOf, withoutFilters } from "./look.ts";
 
 export type Place = Pick<Sandbox, "root" | "home">;
 
-const READ_TIMEOUT_MS = 60_000;
 const STATUS_BYTES = 4 * 1024 * 1024;
-
-/** `--literal-pathspecs` would reach the hooks through their environment, and break their own patterns. */
-export const literal = (path: string): string => `:(literal)${path}`;
-
-/** For commands that only look. A file system monitor is a program that the repository can name. */
-export const look = (root: string, args: string[], options?: GitOptions) =>
-  git(root, ["-c", "core.fsmonitor=false", ...args], { signal: AbortSignal.timeout(READ_TIMEOUT_MS), ...options });
-
-/** Throws what git said, if it fails. */
-export async function read(root: string, args: string[], options?: GitOptions): Promise<string> {
-  const { code, stdout, stderr } = await look(root, args, options);
-  if (code !== 0) throw new AnimaError("CONFLICT", gitSaid(stderr) || `git ended with status ${code}.`);
-  return stdout.toString().replace(/\n$/, "");
-}
 
 const UNFINISHED = Object.entries({
   "rebase-merge": "rebase",
@@ -55,7 +39,7 @@ function parse(output: string, prefix: string) {
     const from: string | undefined = kind === "2" ? records.next().value : undefined;
     if (!fromTop.startsWith(prefix)) continue;
     const path = fromTop.slice(prefix.length);
-    const file: GitFile = files.get(path) ?? { path, staged: null, unstaged: null };
+    const file: GitFile = files.get(path) ?? { path, staged: null, unstaged: null, secret: false };
     if (kind === "?" || kind === "u") file.unstaged = kind === "?" ? "untracked" : "conflicted";
     else [file.staged, file.unstaged] = [CHANGES[code.charAt(0)] ?? null, CHANGES[code.charAt(1)] ?? null];
     if (from?.startsWith(prefix)) file.from = from.slice(prefix.length);
@@ -68,14 +52,15 @@ function parse(output: string, prefix: string) {
 export async function readStatus(place: Place, paths?: string[]): Promise<GitStatus> {
   const { root } = place;
   const flags = ["--porcelain=v2", "-z", "--branch", "--ahead-behind", "--untracked-files=all"];
+  // Looking into a submodule's files would run that repository's filters, and they cannot be committed from here.
+  flags.push("--ignore-submodules=dirty");
+  const args = ["-c", "status.renames=true", "status", ...flags, "--", ...(paths?.map(literal) ?? ["."])];
   const [gitDir, prefix, output] = await Promise.all([
     read(root, ["rev-parse", "--absolute-git-dir"]),
     read(root, ["rev-parse", "--show-prefix"]),
-    read(root, ["-c", "status.renames=true", "status", ...flags, "--", ...(paths?.map(literal) ?? ["."])], {
-      maxBytes: STATUS_BYTES,
-    }),
+    withoutFilters(root).then((off) => look(root, [...off, ...args], { maxBytes: STATUS_BYTES })),
   ]);
-  const { headers, files } = parse(output, prefix);
+  const { headers, files } = parse(textOf(output), prefix);
   const header = (name: string, none?: string) => {
     const value = headers.get(`branch.${name}`);
     return value === undefined || value === none ? null : value;
@@ -90,8 +75,10 @@ export async function readStatus(place: Place, paths?: string[]): Promise<GitSta
     ahead,
     behind,
     unfinished: UNFINISHED.find(([name]) => existsSync(join(gitDir, name)))?.[1] ?? null,
-    files: own.slice(0, LIMITS.gitFiles),
-    cut: own.length > LIMITS.gitFiles || Buffer.byteLength(output) >= STATUS_BYTES,
+    files: own
+      .slice(0, LIMITS.gitFiles)
+      .map((file) => ({ ...file, secret: namesOf(file).some((name) => isSecret(join(root, name))) })),
+    cut: own.length > LIMITS.gitFiles || output.cut,
   };
 }
 

@@ -140,6 +140,7 @@ describeWith("chromium", "the Context column", (chromium) => {
     await entry("Cart.ts").click();
     await pane().getByText("reduce").waitFor();
     await tab("Changes");
+    await button("Agent's edits").click();
     await pane().getByText("2 files changed").waitFor();
     await pane().getByText("reduce").waitFor();
     const dialog = page.getByRole("dialog");

@@ -17,10 +17,10 @@ export const DiffCounts = ({ additions, deletions }: { additions: number; deleti
   </span>
 );
 
-/** Unified hunks of the file at `path`. */
-export function Hunks({ diff, path }: { diff: string; path: string }) {
+/** Unified hunks of the file at `path`, of which the `first` rows show at once. */
+export function Hunks({ diff, path, first = FOLDED_ROWS }: { diff: string; path: string; first?: number }) {
   const rows = useMemo(() => diffRows(diff), [diff]);
-  const [limit, setLimit] = useState(FOLDED_ROWS);
+  const [limit, setLimit] = useState(first);
   const shown = rows.length <= limit + 4 ? rows : rows.slice(0, limit);
   // Each side is highlighted as a text of its own, so that a removed quote or comment does not colour what was added.
   const side = (other: string) =>

@@ -1,5 +1,5 @@
 import { FileDiff, FileText, Redo2, Undo2 } from "lucide-react";
-import { Fragment, memo, useMemo, useState } from "react";
+import { Fragment, memo, useMemo, useRef, useState } from "react";
 import { changesByTurn, type FileChanges } from "../../client/api/changes.ts";
 import { REDO_TURN } from "../../client/api/operations.ts";
 import { EditLedger } from "../../domain/conversation/edit-ledger.ts";
@@ -8,15 +8,19 @@ import type { FileEdit } from "../../domain/tools/result.ts";
 import { showError, useMutate } from "../app/habitat.tsx";
 import { t } from "../app/i18n.ts";
 import { useLists } from "../app/lists.tsx";
+import { useStore } from "../app/store.ts";
 import { Diff, DiffCounts } from "../code/Diff.tsx";
 import { type Reveal, useConversation, useLive } from "../conversation/context.ts";
+import { GitView } from "../git/GitView.tsx";
+import { useGit } from "../git/use-git.ts";
 import { Button, Empty, Failed, IconButton, Loading } from "../ui/controls.tsx";
 import { useAction } from "../ui/use-action.ts";
 import { Batched, Folding } from "./Folding.tsx";
+import { perConversation, useKept } from "./kept.ts";
 import { PathLabel } from "./PathLabel.tsx";
 import { UndoDialog } from "./UndoDialog.tsx";
 import { useFold } from "./use-fold.ts";
-import { useOutpostOnline } from "./workspace.tsx";
+import { NeedsOutpost, useOutpostOnline } from "./workspace.tsx";
 
 /** Of the latest turn's files, this many start open. */
 const OPEN_FILES = 4;
@@ -123,16 +127,13 @@ function UndoRedo({ ledger }: { ledger: EditLedger }) {
   );
 }
 
-export function ChangesPane({ asked }: { asked?: Reveal }) {
-  const { fold: ledger, error, past } = useFold(EditLedger);
-  const { readOnly } = useLists();
+function Edits({ ledger, asked }: { ledger: EditLedger; asked?: Reveal }) {
   // biome-ignore lint/correctness/useExhaustiveDependencies: the ledger changes in place, and `changedAt` says when
   const { files, count } = useMemo(() => {
-    const files = changesByTurn(ledger?.entries ?? []);
+    const files = changesByTurn(ledger.entries);
     const inEffect = files.filter(({ edits }) => edits.some(({ inEffect }) => inEffect));
     return { files, count: new Set(inEffect.map(({ path }) => path)).size };
-  }, [ledger, ledger?.changedAt]);
-  if (!ledger) return error ? <Failed error={error} retry={() => location.reload()} /> : <Loading />;
+  }, [ledger, ledger.changedAt]);
   if (files.length === 0) {
     return (
       <Empty icon={FileDiff} title={t("No changes yet", "还没有变更")}>
@@ -142,18 +143,62 @@ export function ChangesPane({ asked }: { asked?: Reveal }) {
   }
   return (
     <>
-      <div className="context-head">
-        <span className="grow clip faint">
-          {t(`${count} ${count === 1 ? "file" : "files"} changed`, `已更改 ${count} 个文件`)}
-        </span>
+      <p className="context-note">
+        {t(`${count} ${count === 1 ? "file" : "files"} changed`, `已更改 ${count} 个文件`)}
+      </p>
+      <Turns files={files} asked={asked} />
+    </>
+  );
+}
+
+const VIEWS = [
+  ["git", "Git"],
+  ["edits", t("Agent's edits", "Agent 的编辑")],
+] as const;
+/** The user's choice, and the `reveal` that it overrules. */
+const CHOICE = perConversation<{ view?: (typeof VIEWS)[number][0]; after?: Reveal }>({});
+
+export function ChangesPane({ asked }: { asked?: Reveal }) {
+  const { fold: ledger, error, past } = useFold(EditLedger);
+  const { readOnly } = useLists();
+  const online = useOutpostOnline();
+  const head = useRef<HTMLDivElement>(null);
+  const kept = useKept(CHOICE);
+  const choice = useStore(kept);
+  // Git knows only the present, and only operators may read the workspace.
+  const live = !past && !readOnly;
+  const chosen = live && asked === choice.after ? choice.view : "edits";
+  const git = useGit(head, online === true && chosen !== "edits");
+  const view = chosen ?? (git.status === null || online === false ? "edits" : "git");
+  return (
+    <>
+      <div ref={head} className="context-head git-views" hidden={readOnly && !past}>
+        {live &&
+          VIEWS.map(([name, label]) => (
+            <Button
+              key={name}
+              look="quiet"
+              aria-pressed={name === view}
+              onClick={() => kept.set({ view: name, after: asked })}
+            >
+              {label}
+            </Button>
+          ))}
+        <span className="grow" />
         {past && (
           <span className="context-tag warn">
             {t(`at event ${past.events.length}`, `事件 ${past.events.length} 时`)}
           </span>
         )}
-        {!past && !readOnly && <UndoRedo ledger={ledger} />}
+        {live && ledger && <UndoRedo ledger={ledger} />}
       </div>
-      <Turns files={files} asked={asked} />
+      {view === "git" && (
+        <NeedsOutpost>
+          <GitView git={git} />
+        </NeedsOutpost>
+      )}
+      {view === "edits" && ledger && <Edits ledger={ledger} asked={asked} />}
+      {view === "edits" && !ledger && (error ? <Failed error={error} retry={() => location.reload()} /> : <Loading />)}
     </>
   );
 }
