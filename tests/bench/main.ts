@@ -6,6 +6,7 @@ const SUITES = {
   steps: () => import("./steps.ts"),
   sizes: () => import("./sizes.ts"),
   discovery: () => import("./discovery.ts"),
+  git: () => import("./git.ts"),
   ssh: () => import("./ssh.ts"),
   team: () => import("./team.ts"),
   workbench: () => import("./workbench.ts"),

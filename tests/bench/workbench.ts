@@ -39,7 +39,7 @@ export async function seedConversation(stack, id, messages) {
 }
 
 /** From Chromium's own trace. On a busy machine a task's time includes waiting for a core, and its CPU time does not. */
-async function reportLongestTask(page, name, work) {
+export async function reportLongestTask(page, name, work) {
   const browser = page.context().browser();
   await browser.startTracing(page, { categories: ["disabled-by-default-devtools.timeline"] });
   await work();
