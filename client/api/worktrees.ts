@@ -65,7 +65,7 @@ export async function worktreeCommand(argument: string, open: Open): Promise<Com
       if (losses.confirmation === before) throw error;
     }
   }
-  const where = visibleText(`${worktree.branch} · ${worktree.path}`);
+  const where = visibleText(`${t("Branch", "分支")} ${worktree.branch}\n${worktree.path}`);
   if (losses.confirmation === null) {
     return notice(where, t("Nothing here would be lost by /worktree remove.", "/worktree remove 不会丢失任何内容。"));
   }

@@ -29,14 +29,17 @@ async function changedFiles(path: string, signal: AbortSignal): Promise<string[]
   return [...split(status, "\0"), ...unwatched.map((line) => ` M ${line.slice(2)}`)];
 }
 
-async function ownCommits({ path, gitDir, branch }: Worktree, present: boolean, signal: AbortSignal) {
+async function ownCommits({ path, gitDir, branch }: Worktree, signal: AbortSignal) {
+  const ask = (...args: string[]) => gitText(gitDir, [`--git-dir=${gitDir}`, ...args], signal);
+  // HEAD may be detached, and the repository keeps it even when the folder has been deleted.
+  const [, entry] = (await ask("worktree", "list", "--porcelain")).split(`worktree ${path}\nHEAD `);
+  const head = entry?.split("\n", 1) ?? [];
   const log = ["log", "--no-show-signature", "--no-color", "--format=%h %s"];
-  const tips = ["--ignore-missing", `refs/heads/${branch}`, ...(present ? ["HEAD"] : [])];
+  const tips = ["--ignore-missing", `refs/heads/${branch}`, ...head];
   // Pushing the branch does not merge it, and the remote may have dropped it since.
   const others = [`--exclude=${branch}`, "--branches", `--exclude=*/${branch}`, "--remotes"];
   const elsewhere = ["--not", ...others, "main-worktree/HEAD", "--"];
-  const place = present ? [] : [`--git-dir=${gitDir}`];
-  const own = await gitText(present ? path : gitDir, [...place, ...log, ...tips, ...elsewhere], signal);
+  const own = await ask(...log, ...tips, ...elsewhere);
   if (!entryAt(join(path, ".gitmodules"))) return split(own, "\n");
   // A worktree has its own copy of each submodule's repository, which goes with it.
   const each = ["submodule", "--quiet", "foreach", "--recursive", "git", ...log, "--all", "--not", "--remotes"];
@@ -53,10 +56,7 @@ export async function findLosses(worktree: Worktree, signal: AbortSignal): Promi
   const present = entryAt(path) !== undefined;
   // Git would answer for whichever repository is further up.
   if (present && !entryAt(join(path, ".git"))) throw new AnimaError("BAD_INPUT", `${path} is no longer a worktree.`);
-  const [files, commits] = await Promise.all([
-    present ? changedFiles(path, signal) : [],
-    ownCommits(worktree, present, signal),
-  ]);
+  const [files, commits] = await Promise.all([present ? changedFiles(path, signal) : [], ownCommits(worktree, signal)]);
   const named = (status: RegExp) => files.filter((line) => status.test(line)).map((line) => line.slice(3));
   // A file that is edited again keeps its status, but is no longer what the user agreed to lose.
   const stamps = named(/^[^!]/).map((name) => {

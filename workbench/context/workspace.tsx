@@ -51,7 +51,14 @@ export function NeedsOutpost({ children }: { children: ReactNode }) {
 const mayChangeFiles = ({ type, data }: RecordedEvent): boolean =>
   type === "ToolCallCompleted"
     ? Boolean(data.edits?.length) || data.exitCode !== undefined
-    : ["LateResultReceived", "EditsReverted", "EditsRestored", "SubagentFinished", "TurnEnded"].includes(type);
+    : [
+        "LateResultReceived",
+        "EditsReverted",
+        "EditsRestored",
+        "SubagentFinished",
+        "TurnEnded",
+        "WorktreeRemoved",
+      ].includes(type);
 
 /** `version` changes when the files may have, or on `refresh`. */
 export function useWorkspace() {
