@@ -20,6 +20,7 @@ export class Conversation extends Aggregate<ConversationEvent> {
   readonly requestIds = new Set<string>();
   /** Calls closed with an unknown outcome, whose true result may still arrive. */
   readonly interrupted = new Set<string>();
+  readonly openShells = new Set<string>();
   #busyWith: string | undefined;
 
   constructor(
@@ -64,5 +65,7 @@ export class Conversation extends Aggregate<ConversationEvent> {
     if (event.type === "MessageSent" || event.type === "MessageQueued") this.requestIds.add(event.data.requestId);
     else if (event.type === "ToolCallCompleted" && event.data.interrupted) this.interrupted.add(event.data.callId);
     else if (event.type === "LateResultReceived") this.interrupted.delete(event.data.callId);
+    else if (event.type === "ShellOpened") this.openShells.add(event.data.id);
+    else if (event.type === "ShellClosed") this.openShells.delete(event.data.id);
   }
 }

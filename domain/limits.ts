@@ -58,6 +58,13 @@ export const LIMITS = {
   /** One commit or push with its hooks, and what is kept of its output. */
   gitActionMinutes: 60,
   gitOutputLength: 16_000,
+  /** The shells that users have open on one outpost. */
+  outpostShells: 32,
+  /** Of one terminal, a user's or the agent's. Its input is what the program has not read yet. */
+  scrollbackLines: 5000,
+  terminalColumns: 500,
+  terminalRows: 200,
+  terminalInputBytes: MiB,
   undoneEdits: 10_000,
   appendBytes: MiB,
   /** An export through the API; `anima export` has no limit. */

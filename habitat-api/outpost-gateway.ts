@@ -2,6 +2,7 @@ import { EventEmitter, on, once, setMaxListeners } from "node:events";
 import { newId } from "../commands/ids.ts";
 import { unwantedCalls } from "../commands/outpost-reports.ts";
 import type { OutpostLinks, Services } from "../commands/services.ts";
+import { watchShells } from "../commands/shells/watch.ts";
 import { AnimaError } from "../domain/errors.ts";
 import type {
   Hello,
@@ -126,6 +127,7 @@ export class OutpostGateway implements OutpostLinks {
       throw error;
     }
     this.#arrivals.emit(instanceId);
+    watchShells(this.services, instanceId).catch((error) => this.services.report(error, "following shells"));
     return (async function* () {
       for await (const [message] of messages) yield message;
     })();

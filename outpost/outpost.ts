@@ -10,6 +10,7 @@ import { fileTools } from "./files/index.ts";
 import { gitRequests } from "./git/requests.ts";
 import type { McpHost } from "./mcp/host.ts";
 import { Projects } from "./project/projects.ts";
+import { Shells } from "./pty/shells.ts";
 import { entryAt, isWithin } from "./sandbox.ts";
 import type { GroupWatcher } from "./terminal/groups.ts";
 import { Terminal } from "./terminal/terminal.ts";
@@ -54,9 +55,19 @@ export class Outpost {
   readonly #watcher: GroupWatcher | undefined;
   readonly #mcpHosts = new Map<string, McpHost>();
 
+  readonly #shells = new Shells({
+    rootOf: (root) => workspaceRoot(root, this.#home, this.#roots),
+    markOf: (conversationId) => this.#terminal.markOf(conversationId),
+    watcher: { started: (group) => this.#watcher?.started(group), ended: (group) => this.#watcher?.ended(group) },
+  });
+
   readonly #requests: Omit<RequestHandlers, keyof ExtraRequests> & Partial<ExtraRequests> = {
     ...gitRequests((root) => ({ root: workspaceRoot(root, this.#home, this.#roots), home: this.#home })),
-    forgetConversation: ({ conversationId }) => this.#terminal.forget(conversationId).then(() => null),
+    ...this.#shells.requests,
+    forgetConversation: async ({ conversationId }) => {
+      await this.#shells.forget(conversationId);
+      return this.#terminal.forget(conversationId).then(() => null);
+    },
     openWorkspace: async (params) => {
       const root = workspaceRoot(params.root, this.#home, this.#roots);
       return { root, isGitRepository: repositoryTop(root) !== undefined, shell: this.#terminal.shell.name };
@@ -185,6 +196,10 @@ export class Outpost {
 
   /** Ends every process that a tool started. */
   async close(): Promise<void> {
-    await Promise.all([this.#terminal.close(), ...[...this.#mcpHosts.values()].map((host) => host.close())]);
+    await Promise.all([
+      this.#shells.close(),
+      this.#terminal.close(),
+      ...[...this.#mcpHosts.values()].map((host) => host.close()),
+    ]);
   }
 }

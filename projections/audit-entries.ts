@@ -1,4 +1,5 @@
 import type { RecordedEvent, StoredResult } from "../domain/conversation/events.ts";
+import { SHELL_ENDINGS } from "../domain/outpost/shells.ts";
 import { clip } from "../domain/text.ts";
 import { findTool } from "../domain/tools/catalogue.ts";
 import type { FileEdit } from "../domain/tools/result.ts";
@@ -129,6 +130,22 @@ export function foldAudit(open: AuditEntry[], events: RecordedEvent[]): AuditEnt
         const subject = lost.length > 0 ? `${path} (discarded ${lost.join(", ")})` : path;
         const allowedBy = `user:${event.actor}`;
         entries.push({ pos, at, kind: "FILE", tool: "remove_worktree", subject, outcome: "SUCCEEDED", allowedBy });
+        break;
+      }
+      case "ShellOpened": {
+        const { id: callId, root: subject } = event.data;
+        const by = { tool: "shell", allowedBy: `user:${event.actor}` };
+        const entry: AuditEntry = { pos, at, callId, kind: "COMMAND", subject, outcome: "RUNNING", ...by };
+        entries.push(entry);
+        calls.set(callId, entry);
+        break;
+      }
+      case "ShellClosed": {
+        const { id, cause, exitCode } = event.data;
+        const cut = cause === "lost" || cause === "stopped";
+        const outcome = cut ? "INTERRUPTED" : cause === "failed" || exitCode ? "FAILED" : "SUCCEEDED";
+        const reason = cause === "closed" ? `Closed by ${event.actor}.` : SHELL_ENDINGS[cause];
+        update(id, () => ({ outcome, exitCode, reason: `${at}: ${reason}` }));
         break;
       }
       case "GitActionStarted": {

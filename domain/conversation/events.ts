@@ -3,6 +3,7 @@ import type { GitAction, GitOutcome } from "../git/types.ts";
 import type { McpToolset } from "../mcp/types.ts";
 import type { Effort, FinishReason, ImageRef, ModelTarget, ProviderMeta, ToolSpec, Usage } from "../model/types.ts";
 import type { Grant } from "../outpost/events.ts";
+import type { ShellEnding } from "../outpost/shells.ts";
 import type { LossKind, Worktree } from "../outpost/worktrees.ts";
 import type { AgentRights, ProjectContext } from "../project/context.ts";
 import type { ToolResult } from "../tools/result.ts";
@@ -100,6 +101,9 @@ export interface ConversationEventData {
   EditsRestored: EditsMoved;
   /** `discarded` counts what the user agreed to lose. */
   WorktreeRemoved: { branch: string; path: string; discarded: Partial<Record<LossKind, number>> };
+  /** A user's own shell. What is typed and shown in it is never recorded. */
+  ShellOpened: { id: string; root: string };
+  ShellClosed: ShellEnding & { id: string };
   /** A user's own commit or push. */
   GitActionStarted: { id: string; kind: GitAction["kind"]; command: string };
   GitActionEnded: GitOutcome & { id: string };

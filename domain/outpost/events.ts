@@ -1,5 +1,6 @@
 import type { EventOf } from "../event.ts";
 import type { McpConsent } from "../mcp/types.ts";
+import type { OpenShell, ShellEnding } from "./shells.ts";
 import type { SshRoute } from "./ssh.ts";
 
 /** An "always" answer: `tool` may be used for `pattern` without asking. */
@@ -22,6 +23,9 @@ export type OutpostEvent = EventOf<{
   OutpostAttached: { hostname: string; os: string; bootId: string; node?: string };
   OutpostDetached: { bootId: string };
   SshRemembered: SshRoute;
+  /** A user's own shell. Unlike its conversation's events, these outlast a deletion. */
+  ShellStarted: OpenShell;
+  ShellEnded: ShellEnding & { id: string };
   WorkspaceUsed: { root: string };
   WorkspaceForgotten: { root: string };
   GrantAdded: WorkspaceGrant;

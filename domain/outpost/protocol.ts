@@ -5,6 +5,7 @@ import type { GitRequests } from "../git/types.ts";
 import type { McpReport, McpSync, McpTarget } from "../mcp/types.ts";
 import type { AssetBody, AssetKind, ProjectContext } from "../project/context.ts";
 import type { FileEdit, ToolResult } from "../tools/result.ts";
+import type { ShellRequests } from "./shells.ts";
 import type { SshRequests } from "./ssh.ts";
 import type { WorktreeRequests } from "./worktrees.ts";
 
@@ -65,7 +66,7 @@ export interface FolderListing {
 }
 
 /** Requests that are answered and forgotten: nothing of them is stored. */
-export interface OutpostRequests extends GitRequests, WorktreeRequests, SshRequests {
+export interface OutpostRequests extends GitRequests, ShellRequests, WorktreeRequests, SshRequests {
   /** Ends a deleted conversation's commands, and removes what the outpost keeps of their output. */
   forgetConversation: { params: { conversationId: string }; reply: null };
   /** Checks that the folder exists and may be a workspace. `~` is the outpost's home folder. */

@@ -1,5 +1,6 @@
 import type { Recorded } from "../event.ts";
 import type { OutpostEvent, WorkspaceConsent, WorkspaceGrant } from "./events.ts";
+import type { OpenShell } from "./shells.ts";
 import type { SshRoute } from "./ssh.ts";
 
 export interface OutpostState {
@@ -18,6 +19,7 @@ export interface OutpostState {
   workspaces: { root: string; usedAt: string }[];
   grants: (WorkspaceGrant & { by: string; at: string })[];
   ssh?: SshRoute;
+  shells?: OpenShell[];
   mcpConsents?: WorkspaceConsent[];
 }
 
@@ -47,6 +49,10 @@ export function evolveOutpost(state: OutpostState, event: Recorded<OutpostEvent>
       return state.bootId === event.data.bootId ? { ...state, bootId: null, seenAt: event.at } : state;
     case "SshRemembered":
       return { ...state, ssh: event.data };
+    case "ShellStarted":
+      return { ...state, shells: [...(state.shells ?? []), event.data] };
+    case "ShellEnded":
+      return { ...state, shells: state.shells?.filter(({ id }) => id !== event.data.id) };
     case "WorkspaceUsed":
     case "WorkspaceForgotten": {
       const { root } = event.data;

@@ -17,10 +17,15 @@ function judgeFetch(request: PermissionRequest): Judgement {
   return askUnlessGranted(request, host, `Fetching from ${host} needs approval.`);
 }
 
-function judgeProcess({ input, mode }: PermissionRequest): Judgement {
+function judgeProcess(request: PermissionRequest): Judgement {
+  const { input, mode } = request;
   const parsed = parseInput(terminalProcess, input);
   if (!parsed.ok) return deny(parsed.problem);
-  const { action } = parsed.input;
+  const { action, text } = parsed.input;
+  // The process may be a shell, so the user's rules hold for what is typed into it.
+  if (mode === "auto") {
+    return action === "input" && text?.trim() ? judgeCommand(request, text.replaceAll("\r", "\n")) : allow("mode:auto");
+  }
   if (action !== "input" && action !== "kill") return allow("read-only");
   if (mode === "plan") return denyInPlan(`a process cannot be sent \`${action}\``);
   return action === "kill" ? allow("own-process") : ask("Input to a running process can make it do anything.");
@@ -35,9 +40,9 @@ export function judge(request: PermissionRequest): Judgement {
   }
   if (tool.effect === "read") return allow("read-only");
   if (tool.effect === "session") return allow("session");
+  if (tool.name === terminalProcess.name) return judgeProcess(request);
   if (mode === "auto") return allow("mode:auto");
   if (tool.name === webFetch.name) return judgeFetch(request);
-  if (tool.name === terminalProcess.name) return judgeProcess(request);
   if (mode === "plan") return denyInPlan(`${tool.name} is not available`);
   if (tool.effect === "edit") return allow("edit");
   return askUnlessGranted(request, tool.name, `${tool.name} needs approval.`);

@@ -6,7 +6,7 @@ const seconds = z.number().positive().max(86_400);
 export const terminalRun = defineTool({
   name: "terminal_run",
   description:
-    "Run a shell line in a fresh shell, with no stdin or tty, and return its output and exit code. Use `background` for servers and watchers.",
+    "Run a shell line in a fresh shell, with no stdin, and return its output and exit code. Use `background` for servers and watchers.",
   place: "outpost",
   effect: "execute",
   input: z.strictObject({
@@ -14,6 +14,7 @@ export const terminalRun = defineTool({
     timeout: seconds.default(180).describe("Seconds"),
     workdir: z.string().optional(),
     background: z.boolean().optional(),
+    pty: z.boolean().optional().describe("Use a tty; answer its prompts with terminal_process"),
   }),
 });
 

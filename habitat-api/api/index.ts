@@ -11,6 +11,7 @@ import { models } from "./models.ts";
 import { outposts } from "./outposts.ts";
 import { project } from "./project.ts";
 import type { ApiPart } from "./resolver.ts";
+import { shells } from "./shells.ts";
 import { ssh } from "./ssh.ts";
 import { tokens } from "./tokens.ts";
 import { transfer } from "./transfer.ts";
@@ -33,6 +34,7 @@ export const API: ApiPart[] = [
   commons,
   outposts,
   ssh,
+  shells,
   mcp,
   models,
   tokens,

@@ -4,12 +4,12 @@ import fastifyStatic from "@fastify/static";
 import type { FastifyInstance } from "fastify";
 import { errorBody } from "./graphql.ts";
 
-/** Nothing from another origin and nothing inline, so a model's text can neither run nor call out. */
+/** Nothing from another origin and no inline script, so a model's text can neither run nor call out. */
 const POLICY = [
   "default-src 'none'",
-  ...["script-src", "style-src", "connect-src", "worker-src", "manifest-src", "font-src"].map(
-    (kind) => `${kind} 'self'`,
-  ),
+  ...["script-src", "connect-src", "worker-src", "manifest-src", "font-src"].map((kind) => `${kind} 'self'`),
+  // xterm.js writes style elements and attributes, and takes no nonce.
+  "style-src 'self' 'unsafe-inline'",
   "img-src 'self' data: blob:",
   ...["base-uri", "form-action", "frame-ancestors"].map((kind) => `${kind} 'none'`),
 ].join("; ");

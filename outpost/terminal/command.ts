@@ -6,6 +6,7 @@ import { constants } from "node:os";
 import { join } from "node:path";
 import { processStart } from "../../deploy/home/process-start.ts";
 import { hasCode, messageOf } from "../../domain/errors.ts";
+import { withoutMasters } from "../pty/masters.ts";
 import { ToolError } from "../tool.ts";
 import { endGroup, endMarked, type GroupWatcher, MARK_VARIABLE, signalGroup } from "./groups.ts";
 import { Output } from "./output.ts";
@@ -23,6 +24,19 @@ export interface CommandOptions {
   pipe: Pipe;
   folder: string;
   watcher: GroupWatcher | undefined;
+}
+
+/** `quiet`: it runs on a terminal, and seems to wait for input. */
+export type Waited = "exited" | "timeout" | "cancelled" | "quiet";
+
+/** A command, with or without a terminal. */
+export interface Running extends Pick<Command, "id" | "exited" | "exitCode" | "alive" | "onChunk" | "end"> {
+  readonly options: Pick<CommandOptions, "line" | "conversationId">;
+  readonly output: Pick<Output, "summary" | "read" | "discard">;
+  /** On a terminal, gives what the command shows in answer. */
+  input(text: string, signal: AbortSignal): Promise<string> | undefined;
+  /** With `untilQuiet`, any silence on a terminal ends the wait, and not only one after a prompt. */
+  wait(seconds: number, signal: AbortSignal, untilQuiet?: boolean): Promise<Waited>;
 }
 
 /** How long output is still awaited after the shell's exit, when something that it started holds the pipe open. */
@@ -47,7 +61,7 @@ export class Command {
     const { line, cwd, background, shell, pipe } = options;
     const mark = options.markPrefix + randomUUID();
     try {
-      const child = spawn(shell.path, [...shell.args, line], {
+      const child = spawn(...withoutMasters(shell.path, [...shell.args, line]), {
         cwd,
         env: { ...commandEnvironment(), PWD: cwd, [MARK_VARIABLE]: mark },
         detached: true,
@@ -108,7 +122,7 @@ export class Command {
     else this.#forget();
   }
 
-  input(text: string): void {
+  input(text: string): undefined {
     const { stdin } = this.child;
     if (!stdin?.writable) throw new ToolError(`${this.id} has ended or has no stdin.`);
     if (stdin.writableNeedDrain) throw new ToolError(`${this.id} has not read its earlier input yet.`);
@@ -123,9 +137,9 @@ export class Command {
   }
 
   /** Why the wait ended. The command is left as it is. */
-  wait(seconds: number, signal: AbortSignal): Promise<"exited" | "timeout" | "cancelled"> {
+  wait(seconds: number, signal: AbortSignal): Promise<Waited> {
     return new Promise((resolve) => {
-      const settle = (why: "exited" | "timeout" | "cancelled"): void => {
+      const settle = (why: Waited): void => {
         clearTimeout(timer);
         signal.removeEventListener("abort", cancel);
         resolve(why);

@@ -21,7 +21,7 @@ export interface GroupWatcher {
 
 const GRACE_MS = 1000;
 
-function signalProcess(pid: number, signal: NodeJS.Signals | 0): boolean {
+export function signalProcess(pid: number, signal: NodeJS.Signals | 0): boolean {
   try {
     return process.kill(pid, signal);
   } catch {

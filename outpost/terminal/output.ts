@@ -18,6 +18,17 @@ function lastBytes(text: string, maxBytes: number): string {
   return bytes.toString("utf8", at);
 }
 
+/** All of a command's output if it fits in one result, or else its head and tail. Without `end`, `start` is all of it. */
+export function headAndTail(id: string, start: string, end?: string, total = byteLength(start)) {
+  const lines = start.split("\n");
+  const fits = end === undefined && lines.length <= ROOM.lines && byteLength(start) <= ROOM.bytes;
+  if (fits) return { text: start, cut: false };
+  const head = clipBytes(lines.slice(0, HEAD.lines).join("\n"), HEAD.bytes);
+  const tail = lastBytes((end ?? start.slice(head.length)).split("\n").slice(-TAIL.lines).join("\n"), TAIL.bytes);
+  const how = `terminal_process action=log id=${id} offset=${head.split("\n").length}`;
+  return { text: `${endLine(head)}[Cut here: ${total} bytes in all. Read on with ${how}]\n${tail}`, cut: true };
+}
+
 /** One command's output in bounded space: its start and end in memory, and the first megabytes in a file. */
 export class Output {
   #total = 0;
@@ -51,17 +62,9 @@ export class Output {
     }
   }
 
-  /** All of it if it fits in one result, or else its head and tail. */
   summary(): { text: string; cut: boolean } {
-    const start = decode(this.#head);
-    const lines = start.split("\n");
-    const whole = this.#total <= ROOM.bytes;
-    if (whole && lines.length <= ROOM.lines && byteLength(start) <= ROOM.bytes) return { text: start, cut: false };
-    const head = clipBytes(lines.slice(0, HEAD.lines).join("\n"), HEAD.bytes);
-    const end = whole ? start.slice(head.length) : decode(this.#tail);
-    const tail = lastBytes(end.split("\n").slice(-TAIL.lines).join("\n"), TAIL.bytes);
-    const how = `terminal_process action=log id=${this.id} offset=${head.split("\n").length}`;
-    return { text: `${endLine(head)}[Cut here: ${this.#total} bytes in all. Read on with ${how}]\n${tail}`, cut: true };
+    const end = this.#total > ROOM.bytes ? decode(this.#tail) : undefined;
+    return headAndTail(this.id, decode(this.#head), end, this.#total);
   }
 
   async read(offset: number): Promise<string> {

@@ -5,11 +5,12 @@ import { delimiter, isAbsolute, join } from "node:path";
 const SECRET =
   /^(ANIMA_.*|ANTHROPIC_AUTH_TOKEN|(ANTHROPIC|OPENAI|GOOGLE|GOOGLE_GENERATIVE_AI|GEMINI|DEEPSEEK|OPENROUTER)_API_KEY)$/;
 
+export const UNPAGED = { PAGER: "cat", GIT_PAGER: "cat" };
+
 /** Nobody is there to page, edit or answer a prompt, so each of them ends at once. */
 const UNATTENDED = {
   TERM: "dumb",
-  PAGER: "cat",
-  GIT_PAGER: "cat",
+  ...UNPAGED,
   EDITOR: "false",
   VISUAL: "false",
   GIT_EDITOR: "false",
@@ -18,9 +19,10 @@ const UNATTENDED = {
 };
 
 /** The user's environment, for any process that an outpost starts. */
-export function commandEnvironment(): NodeJS.ProcessEnv {
-  return { ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !SECRET.test(name))), ...UNATTENDED };
-}
+export const userEnvironment = (): NodeJS.ProcessEnv =>
+  Object.fromEntries(Object.entries(process.env).filter(([name]) => !SECRET.test(name)));
+
+export const commandEnvironment = (): NodeJS.ProcessEnv => ({ ...userEnvironment(), ...UNATTENDED });
 
 const folders = (path = ""): string[] => path.split(delimiter).filter(Boolean);
 

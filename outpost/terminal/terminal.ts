@@ -6,7 +6,7 @@ import type { terminalProcess, terminalRun } from "../../domain/tools/terminal.t
 import { endLine } from "../page.ts";
 import { resolvePath } from "../sandbox.ts";
 import { type ToolContext, ToolError, type ToolRun } from "../tool.ts";
-import { Command } from "./command.ts";
+import { Command, type Running } from "./command.ts";
 import { endMarked, type GroupWatcher, OWN_MARK } from "./groups.ts";
 import { liveText } from "./output.ts";
 import { Pipes } from "./pipes.ts";
@@ -18,7 +18,7 @@ const WAIT_SECONDS = 60;
 /** Long enough for a mistyped background command to fail in the call that started it. */
 const STARTUP_SECONDS = 0.1;
 
-const stateOf = ({ exitCode, alive }: Command): string =>
+const stateOf = ({ exitCode, alive }: Running): string =>
   exitCode === undefined ? "running" : `exit code ${exitCode}${alive ? ", with processes still running" : ""}`;
 
 const report = (text: string, note: string): string => `${endLine(text.trim() ? text : "(no output)")}[${note}]`;
@@ -33,7 +33,7 @@ function workingFolder(context: ToolContext, workdir: string | undefined): strin
 /** The commands of one outpost, and the two tools that work on them. */
 export class Terminal {
   readonly shell = findShell();
-  readonly #commands = new Map<string, Command>();
+  readonly #commands = new Map<string, Running>();
   readonly #pipes: Pipes;
   readonly #mark = `${OWN_MARK}${randomUUID().slice(0, 8)}/`;
   #closed = false;
@@ -46,11 +46,12 @@ export class Terminal {
     this.#pipes = new Pipes(folder);
   }
 
-  readonly run: ToolRun<typeof terminalRun> = async ({ command: line, timeout, workdir, background }, context) => {
-    const command = await this.#start(line, workingFolder(context, workdir), background ?? false, context);
+  readonly run: ToolRun<typeof terminalRun> = async (input, context) => {
+    const { timeout, background, pty } = input;
+    const command = await this.#start(input, context);
     command.onChunk = liveText(context.onOutput);
-    const why = await command.wait(background ? STARTUP_SECONDS : timeout, context.signal);
-    const keepsRunning = background && why === "timeout";
+    const why = await command.wait(background ? STARTUP_SECONDS : timeout, context.signal, true);
+    const keepsRunning = why === "quiet" || (background && why === "timeout");
     if (why !== "exited" && !keepsRunning) {
       void command.end();
       await command.exited;
@@ -59,7 +60,10 @@ export class Terminal {
     const { text, cut } = command.output.summary();
     const { id, exitCode, alive } = command;
     if (!background && !cut && !alive) this.#drop(command);
-    if (keepsRunning) return { ok: true, output: `${endLine(text)}[Running in the background: id=${id}]` };
+    if (keepsRunning) {
+      const where = pty ? "on a terminal" : "in the background";
+      return { ok: true, output: `${endLine(text)}[Running ${where}: id=${id}]` };
+    }
     const note = {
       exited: alive ? `${stateOf(command)}: id=${id}` : stateOf(command),
       timeout: `Stopped after ${timeout} s. Give a longer timeout, or use background.`,
@@ -86,10 +90,11 @@ export class Terminal {
       case "wait":
         await command.wait(timeout ?? WAIT_SECONDS, context.signal);
         return show();
-      case "input":
+      case "input": {
         if (text === undefined) return failure("input needs text. End it with a newline to send a line.");
-        command.input(text);
-        return { ok: true, output: `Sent to ${command.id}.` };
+        const answer = await command.input(text, context.signal);
+        return answer === undefined ? { ok: true, output: `Sent to ${command.id}.` } : show(answer);
+      }
       case "kill":
         await Promise.all([command.end(), command.exited]);
         return show();
@@ -104,45 +109,56 @@ export class Terminal {
 
   /** Ends one conversation's commands, and removes their output. */
   forget(conversationId: string): Promise<void> {
-    return this.#discard(this.#of({ conversationId }), this.#markOf(conversationId));
+    return this.#discard(this.#of({ conversationId }), this.markOf(conversationId));
   }
 
-  #markOf(conversationId = ""): string {
+  /** Whatever carries a mark that starts with this ends with the conversation, and with the outpost. */
+  markOf(conversationId = ""): string {
     return `${this.#mark}${encodeURIComponent(conversationId)}/`;
   }
 
-  async #discard(commands: Command[], markPrefix: string): Promise<void> {
+  async #discard(commands: Running[], markPrefix: string): Promise<void> {
     await Promise.all(commands.filter(({ alive }) => alive).map((command) => command.end()));
     // What a finished command detached is known only by its mark.
     await endMarked(markPrefix);
     for (const command of commands) this.#drop(command);
   }
 
-  #of({ conversationId }: Pick<ToolContext, "conversationId">): Command[] {
+  #of({ conversationId }: Pick<ToolContext, "conversationId">): Running[] {
     return [...this.#commands.values()].filter(({ options }) => options.conversationId === conversationId);
   }
 
-  async #start(line: string, cwd: string, background: boolean, context: ToolContext): Promise<Command> {
-    if (background && this.#of(context).filter(({ alive }) => alive).length >= MAX_BACKGROUND) {
+  async #start(input: Parameters<Terminal["run"]>[0], context: ToolContext): Promise<Running> {
+    const { command: line, workdir, background = false, pty } = input;
+    const cwd = workingFolder(context, workdir);
+    if ((background || pty) && this.#of(context).filter(({ alive }) => alive).length >= MAX_BACKGROUND) {
       throw new ToolError(`${MAX_BACKGROUND} commands are already running. Kill one with terminal_process first.`);
     }
     const finished = [...this.#commands.values()].filter(({ alive }) => !alive);
     for (const old of finished.slice(0, -MAX_FINISHED)) this.#drop(old);
-    const pipe = await this.#pipes.open();
-    if (this.#closed || context.signal.aborted) {
-      closeSync(pipe.writeFd);
-      pipe.reader.resume();
-      throw new ToolError("Cancelled before the command started.");
-    }
     const { shell, folder, watcher } = this;
-    const { conversationId } = context;
-    const owner = { conversationId, markPrefix: this.#markOf(conversationId) };
-    const command = await Command.start({ line, cwd, background, ...owner, shell, pipe, folder, watcher });
+    const { conversationId, signal } = context;
+    const options = { line, cwd, conversationId, markPrefix: this.markOf(conversationId), shell, watcher };
+    const cancelled = () => new ToolError("Cancelled before the command started.");
+    let command: Running;
+    if (pty) {
+      const start = await (await import("../pty/command.ts")).loadPtyCommand();
+      if (this.#closed || signal.aborted) throw cancelled();
+      command = start(options);
+    } else {
+      const pipe = await this.#pipes.open();
+      if (this.#closed || signal.aborted) {
+        closeSync(pipe.writeFd);
+        pipe.reader.resume();
+        throw cancelled();
+      }
+      command = await Command.start({ ...options, background, pipe, folder });
+    }
     this.#commands.set(command.id, command);
     return command;
   }
 
-  #drop(command: Command): void {
+  #drop(command: Running): void {
     this.#commands.delete(command.id);
     command.output.discard();
   }
