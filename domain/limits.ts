@@ -35,6 +35,15 @@ export const LIMITS = {
   assetListBytes: 96 * KiB,
   /** The scoped rules that arrive with one tool call. */
   attachedRulesBytes: 64 * KiB,
+  /** Language servers on one outpost, one file given to a server, and the files looked at for changes. */
+  languageServers: 8,
+  languageFileBytes: 2 * MiB,
+  languageWatchedFiles: 50_000,
+  languageRequestSeconds: 60,
+  /** The new problems listed after an edit. */
+  editDiagnostics: 20,
+  /** The record of a rename must fit one append. */
+  renamedFiles: 150,
   /** The MCP servers of one workspace. */
   mcpServers: 50,
   /** Optional tools join a request unasked while they total no more than this. */

@@ -4,10 +4,12 @@ import type { Reply, RequestMethod, RequestParams, RequestReply, ToolCall } from
 import type { SshRequests } from "../domain/outpost/ssh.ts";
 import { BROWSING_TOOLS, findTool } from "../domain/tools/catalogue.ts";
 import { parseInput } from "../domain/tools/contract.ts";
+import { LSP_TOOLS } from "../domain/tools/lsp.ts";
 import { capOutput, failure, type ToolResult } from "../domain/tools/result.ts";
 import { repositoryTop } from "./files/ignores.ts";
 import { fileTools } from "./files/index.ts";
 import { gitRequests } from "./git/requests.ts";
+import { LanguageHost } from "./lsp/host.ts";
 import type { McpHost } from "./mcp/host.ts";
 import { Projects } from "./project/projects.ts";
 import { Shells } from "./pty/shells.ts";
@@ -51,6 +53,7 @@ export class Outpost {
   readonly #roots: readonly string[];
   readonly #terminal: Terminal;
   readonly #projects: Projects;
+  readonly #languages: LanguageHost;
   readonly #tools: ReadonlyMap<string, AnyRun>;
   readonly #watcher: GroupWatcher | undefined;
   readonly #mcpHosts = new Map<string, McpHost>();
@@ -116,9 +119,13 @@ export class Outpost {
     this.#watcher = watcher;
     this.#terminal = new Terminal(scratch, watcher);
     this.#projects = new Projects(this.#home);
+    this.#languages = new LanguageHost(watcher);
     this.#tools = new Map(
       Object.entries<AnyRun>({
         ...fileTools,
+        ...Object.fromEntries<AnyRun>(
+          LSP_TOOLS.map(({ name }) => [name, (input, context) => this.#languages.call(name, input, context)]),
+        ),
         project_context: (_, context) => this.#projects.describe(context),
         terminal_run: this.#terminal.run,
         terminal_process: this.#terminal.process,
@@ -135,6 +142,7 @@ export class Outpost {
   /** Ends what runs in a folder that is about to go. */
   async #vacate(folder: string, conversationIds: string[]): Promise<void> {
     await Promise.all(conversationIds.map((conversationId) => this.#requests.forgetConversation({ conversationId })));
+    await this.#languages.vacate(folder);
     for (const [root, host] of this.#mcpHosts) {
       if (isWithin(folder, root) && this.#mcpHosts.delete(root)) await host.close();
     }
@@ -157,12 +165,12 @@ export class Outpost {
       const reason = controls.signal.aborted ? "Stopped before it finished." : messageOf(error);
       const result = presentable(failure(reason));
       if (!(error instanceof ApprovalNeeded) || controls.signal.aborted) return result;
-      return { ...result, needsApproval: { reason: result.output, subject: error.subject } };
+      return { ...result, needsApproval: { reason: result.output, subject: error.subject, grants: error.grants } };
     }
   }
 
   async #dispatch(call: Invocation, controls: Controls): Promise<ToolResult> {
-    const { name, mode, approved, conversationId } = call;
+    const { name, mode, approved, permits, conversationId } = call;
     if (call.mcp) return (await this.#mcp(call.workspaceRoot)).call(call.mcp, call.args, controls.signal);
     const contract = findTool(name);
     const run = this.#tools.get(name);
@@ -174,8 +182,9 @@ export class Outpost {
       return failure(`${name} is not allowed in plan mode, which only reads.`);
     const root = workspaceRoot(call.workspaceRoot, this.#home, this.#roots);
     controls.signal.throwIfAborted();
-    const context = { root, home: this.#home, mode, approved, conversationId, ...controls };
-    const result = await run(parsed.input as never, context);
+    const context = { root, home: this.#home, mode, approved, permits, conversationId, ...controls };
+    const bare = await run(parsed.input as never, context);
+    const result = bare.edits && permits ? await this.#languages.withDiagnostics(bare, context) : bare;
     const read = name === "file_read" ? (parsed.input as { path: string }).path : undefined;
     if (!result.ok || conversationId === undefined || (read === undefined && !result.edits)) return result;
     return this.#projects.withRules(result, context, read, call.knownRules);
@@ -199,6 +208,7 @@ export class Outpost {
     await Promise.all([
       this.#shells.close(),
       this.#terminal.close(),
+      this.#languages.close(),
       ...[...this.#mcpHosts.values()].map((host) => host.close()),
     ]);
   }

@@ -1,4 +1,6 @@
 import type { Mode } from "../domain/conversation/events.ts";
+import type { Grant } from "../domain/outpost/events.ts";
+import type { CommandPermits } from "../domain/permissions/judgement.ts";
 import type { ToolContract, ToolInput } from "../domain/tools/contract.ts";
 import type { ToolResult } from "../domain/tools/result.ts";
 
@@ -10,6 +12,8 @@ export interface ToolContext {
   mode: Mode;
   /** The `needsApproval.subject`s that the user has allowed for this call. */
   approved: readonly string[];
+  /** Without them, no language server runs. */
+  permits?: CommandPermits;
   /** Absent when a person is browsing, through `outpostExec`: then fill in the result's `data`. */
   conversationId?: string;
   signal: AbortSignal;
@@ -25,6 +29,8 @@ export class ApprovalNeeded extends Error {
   constructor(
     reason: string,
     readonly subject: string,
+    /** What "always" would allow. */
+    readonly grants?: Grant[],
   ) {
     super(reason);
   }

@@ -1,6 +1,10 @@
+import { checkoutRoot } from "../../domain/conversation/events.ts";
 import { openCall } from "../../domain/conversation/state.ts";
 import { AGENT } from "../../domain/event.ts";
 import type { OutpostMessage } from "../../domain/outpost/protocol.ts";
+import { findTool } from "../../domain/tools/catalogue.ts";
+import { isLspTool } from "../../domain/tools/lsp.ts";
+import { terminalRun } from "../../domain/tools/terminal.ts";
 import type { Conversation } from "../conversation.ts";
 import type { OutpostLink, Services } from "../services.ts";
 import type { CallContext } from "./habitat-tools.ts";
@@ -16,8 +20,23 @@ export function noteReturn(conversation: Conversation): void {
   if (conversation.state.turn?.awaitingOutpost) conversation.record(AGENT, { type: "OutpostReturned", data: {} });
 }
 
+async function permitsFor(services: Services, { state }: Conversation, callId: string) {
+  const { outpostInstanceId, workspace } = state;
+  const name = openCall(state, callId)?.name ?? "";
+  if (!outpostInstanceId || !workspace || !(findTool(name)?.effect === "edit" || isLspTool(name))) return undefined;
+  const held = await services.outposts.use(outpostInstanceId, (outpost) => outpost.grantsFor(checkoutRoot(workspace)));
+  const grants = held.filter(({ tool }) => tool === terminalRun.name).map(({ tool, pattern }) => ({ tool, pattern }));
+  return { grants, rules: services.rules() };
+}
+
 /** The message that has this probe process run the call, unless the call is no longer wanted. */
-export function toolCallFor(conversation: Conversation, callId: string, bootId: string): OutpostMessage | undefined {
+export async function toolCallFor(
+  services: Services,
+  conversation: Conversation,
+  callId: string,
+  bootId: string,
+): Promise<OutpostMessage | undefined> {
+  const permits = await permitsFor(services, conversation, callId);
   const { workspace, mode, turn } = conversation.state;
   const call = openCall(conversation.state, callId);
   if (!call || call.approval || !workspace || turn?.cancelling) return undefined;
@@ -32,14 +51,18 @@ export function toolCallFor(conversation: Conversation, callId: string, bootId: 
     args,
     mode,
     approved,
+    permits,
     knownRules: [...conversation.knowledge.attachedRules.keys()],
     ...(dispatchedTo && dispatchedTo !== bootId && { recoverOnly: true }),
   };
 }
 
 /** Sends a call whose events are durable, and waits for the outpost's answer or the end of the link. */
-export async function deliver({ conversation, callId, signal }: CallContext, link: OutpostLink): Promise<void> {
-  const message = toolCallFor(conversation, callId, link.bootId);
+export async function deliver(
+  { services, conversation, callId, signal }: CallContext,
+  link: OutpostLink,
+): Promise<void> {
+  const message = await toolCallFor(services, conversation, callId, link.bootId);
   if (!message) return;
   link.send(message);
   const answered = () => {

@@ -11,9 +11,7 @@ const REFUSED = ["file", "shell"];
 function describe(conversation: Conversation, sets: Toolset[]): string {
   const line = (set: Toolset) =>
     `${set.name}${isLoaded(conversation, set) ? " (loaded)" : ""}: ${set.tools.map(({ name }) => name).join(", ")}`;
-  if (sets.length > 0) return sets.map(line).join("\n");
-  const hint = conversation.knowledge.project?.mcpServers.length ? " See project_mcp_status for the MCP servers." : "";
-  return `There are no optional toolsets.${hint}`;
+  return sets.map(line).join("\n") || "There are no optional toolsets.";
 }
 
 export async function loadToolsets(
@@ -26,11 +24,15 @@ export async function loadToolsets(
   }
   await refreshMcpTools(services, conversation, signal);
   const sets = toolsetsOf(conversation);
-  if (names.length === 0) return { ok: true, output: describe(conversation, sets) };
+  const { project, mcpToolsets } = conversation.knowledge;
+  const hint =
+    (project?.mcpServers.length ?? 0) > mcpToolsets.size ? "\nSee project_mcp_status for other MCP servers." : "";
+  if (names.length === 0) return { ok: true, output: describe(conversation, sets) + hint };
   const find = (name: string) =>
     sets.find((set) => set.name === name) ?? sets.find((set) => set.name === mcpSetName(name));
   const unknown = names.find((name) => !find(name));
-  if (unknown !== undefined) return failure(`There is no toolset named ${unknown}.\n${describe(conversation, sets)}`);
+  if (unknown !== undefined)
+    return failure(`There is no toolset named ${unknown}.\n${describe(conversation, sets)}${hint}`);
   const wanted = [...new Set(names.flatMap((name) => find(name) ?? []))];
   const fresh = wanted.filter((set) => !isLoaded(conversation, set));
   if (!fitTogether([...loadedToolsets(conversation), ...fresh])) {

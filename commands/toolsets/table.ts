@@ -2,6 +2,7 @@ import { LIMITS } from "../../domain/limits.ts";
 import type { McpToolset } from "../../domain/mcp/types.ts";
 import { byteLength } from "../../domain/text.ts";
 import { type ToolContract, toolSpec } from "../../domain/tools/contract.ts";
+import { LSP_TOOLS } from "../../domain/tools/lsp.ts";
 import { mcpContracts } from "../../domain/tools/mcp.ts";
 import type { Conversation } from "../conversation.ts";
 
@@ -28,9 +29,21 @@ function mcpToolset(recorded: McpToolset): Toolset {
   return set;
 }
 
+/** Measured only once it is wanted. */
+let lspBytes: number | undefined;
+const LSP: Toolset = {
+  name: "lsp",
+  tools: LSP_TOOLS,
+  get bytes() {
+    lspBytes ??= toolset(this.name, this.tools).bytes;
+    return lspBytes;
+  },
+};
+
 /** Where optional toolsets come from. Each reads only what the conversation has recorded. */
 const SOURCES: ((conversation: Conversation) => Toolset[])[] = [
   ({ knowledge }) => [...knowledge.mcpToolsets.values()].map(mcpToolset),
+  ({ state }) => (state.workspace ? [LSP] : []),
 ];
 
 export const toolsetsOf = (conversation: Conversation): Toolset[] =>

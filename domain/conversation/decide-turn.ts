@@ -10,7 +10,7 @@ export function completeCall(state: ConversationState, callId: string, result: T
   const { needsApproval, data: _, ...stored } = result;
   if (!needsApproval) return [{ type: "ToolCallCompleted", data: { callId, ...stored } }];
   if (call.approved.includes(needsApproval.subject)) return [];
-  return requestApproval(state, callId, { ...needsApproval, grants: [] });
+  return requestApproval(state, callId, { ...needsApproval, grants: needsApproval.grants ?? [] });
 }
 
 export function requestApproval(state: ConversationState, callId: string, approval: Approval): ConversationEvent[] {

@@ -3,6 +3,7 @@ import type { Mode } from "../conversation/events.ts";
 import type { ErrorCode } from "../errors.ts";
 import type { GitRequests } from "../git/types.ts";
 import type { McpReport, McpSync, McpTarget } from "../mcp/types.ts";
+import type { CommandPermits } from "../permissions/judgement.ts";
 import type { AssetBody, AssetKind, ProjectContext } from "../project/context.ts";
 import type { FileEdit, ToolResult } from "../tools/result.ts";
 import type { ShellRequests } from "./shells.ts";
@@ -38,6 +39,8 @@ export interface ToolCall extends CallRef {
   knownRules?: string[];
   /** For an MCP tool, to whose definition the user has consented. */
   mcp?: McpTarget;
+  /** For a call that may use a language server, whose command line only the outpost knows. */
+  permits?: CommandPermits;
   /** The call first went to another boot id. Answer from the journal, or as interrupted; never run it. */
   recoverOnly?: true;
 }

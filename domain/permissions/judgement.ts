@@ -11,6 +11,9 @@ export interface PermissionRequest {
   rules: PermissionRules;
 }
 
+/** What decides, with the mode, whether a command may run. */
+export type CommandPermits = Pick<PermissionRequest, "grants" | "rules">;
+
 export type Judgement =
   /** `by` names what allowed the call, for the audit trail. */
   | { verdict: "allow"; by: string }

@@ -2,7 +2,7 @@ import type { AgentRights } from "./context.ts";
 import { asFlag, asList, asText, type Fields } from "./frontmatter.ts";
 
 const WRITES = ["file_write", "file_move", "agents_md_write"];
-const EDITS = ["file_patch", ...WRITES];
+const EDITS = ["file_patch", "lsp_rename", ...WRITES];
 const TERMINAL = ["terminal_run", "terminal_process"];
 
 /** The names that Claude Code, OpenCode and Copilot use, in lower case. */

@@ -1,6 +1,7 @@
 import type { ToolContract } from "./contract.ts";
 import * as files from "./files.ts";
 import { projectContext, skillLoad, subagentRun } from "./knowledge.ts";
+import { LSP_TOOLS } from "./lsp.ts";
 import { projectMcpStatus, toolsetLoad } from "./mcp.ts";
 import { noteCreate, noteSearch } from "./notes.ts";
 import { askUser, todoWrite } from "./session.ts";
@@ -31,7 +32,7 @@ export const BUILT_IN_TOOLS: readonly ToolContract[] = [
   askUser,
 ];
 
-const byName = new Map(BUILT_IN_TOOLS.map((tool) => [tool.name, tool]));
+const byName = new Map([...BUILT_IN_TOOLS, ...LSP_TOOLS].map((tool) => [tool.name, tool]));
 export const findTool = (name: string): ToolContract | undefined => byName.get(name);
 
 /** What `outpostExec` may run. */

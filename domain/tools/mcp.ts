@@ -12,7 +12,8 @@ export const projectMcpStatus = defineTool({
 
 export const toolsetLoad = defineTool({
   name: "toolset_load",
-  description: "Add optional tools, such as an MCP server's. Without `toolsets`, list the sets.",
+  description:
+    "Add optional tools: `lsp` (references, types, rename) or an MCP server's. Without `toolsets`, list the sets.",
   place: "habitat",
   effect: "session",
   input: z.strictObject({ toolsets: z.array(z.string()).optional() }),

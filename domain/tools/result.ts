@@ -37,6 +37,8 @@ export const fileEdit = z.discriminatedUnion("kind", [
 ]);
 export type FileEdit = z.infer<typeof fileEdit>;
 
+const grants = z.array(z.object({ tool: z.string(), pattern: z.string() }));
+
 export const toolResult = z.object({
   ok: z.boolean(),
   /** For the model. Never empty. */
@@ -47,8 +49,8 @@ export const toolResult = z.object({
   interrupted: z.literal(true).optional(),
   /** Anima itself refused the call: by the mode, a rule, or for want of anyone to ask. */
   denied: z.literal(true).optional(),
-  /** Nothing was done: the real path needs the user's approval. The text says which path, and why. */
-  needsApproval: z.object({ reason: z.string(), subject: z.string() }).optional(),
+  /** Nothing was done: a real path or a language server needs the user's approval. The text says which, and why. */
+  needsApproval: z.object({ reason: z.string(), subject: z.string(), grants: grants.optional() }).optional(),
   /** Scoped rules for the files that the call touched, other than its `knownRules`. */
   rules: z.array(z.object({ id: z.string(), path: z.string(), content: z.string() })).optional(),
   /** The result as structured data, only for a call that asks for it. Never stored. */

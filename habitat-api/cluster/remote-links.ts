@@ -40,7 +40,7 @@ export class RemoteLinks {
     } else if (message.type === "cancel") link?.send(message);
     else if (message.type === "call" && link) {
       const call = await this.services.conversations.use(message.conversationId, (conversation) =>
-        toolCallFor(conversation, message.callId, link.bootId),
+        toolCallFor(this.services, conversation, message.callId, link.bootId),
       );
       if (call) link.send(call);
     }

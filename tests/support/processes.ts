@@ -8,6 +8,8 @@ export const cleanEnv = (home, extra = {}) => ({
   PATH: `${dirname(process.execPath)}:${process.env.PATH}`,
   HOME: home,
   LANG: "C.UTF-8",
+  // PATH has the language servers of node_modules, and perhaps the developer's own.
+  ANIMA_LANGUAGE_SERVERS: "off",
   ...extra,
 });
 
