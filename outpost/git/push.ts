@@ -43,7 +43,8 @@ export async function push(place: Place, signal: AbortSignal): Promise<GitOutcom
   const borrowed = remote === tracked && merge !== source && (!style || style === "simple");
   if (!merge || borrowed) args.push("--set-upstream");
   const { code, stdout, stderr } = await git(root, [...args, "--", remote, `${source}:${target}`], { signal });
-  const route = gitSaid(`${branch} to ${target.replace(/^refs\/heads\//, "")} on ${remote}`);
+  const renamed = target === source ? "" : `/${target.replace(/^refs\/heads\//, "")}`;
+  const route = gitSaid(`${branch} to ${remote}${renamed}`);
   const summary = code === 0 ? `Pushed ${route}.` : `The push of ${route} failed.`;
   return { ok: code === 0, summary, output: gitSaid(stdout.toString(), stderr) };
 }

@@ -80,7 +80,7 @@ describeWith("chromium", "review, commit and push", (chromium) => {
 
   it("pushes, and shows a rejection as git said it", async () => {
     await button("Push").click();
-    await sees("Pushed main to main on origin.");
+    await sees("Pushed main to origin.");
     expect(remote.git("rev-parse", "main")).toBe(repo.git("rev-parse", "main"));
     repo.git("commit", "-q", "--amend", "-m", "Rewritten");
     await button("Push").click();

@@ -266,7 +266,7 @@ describe("push", () => {
     const hook = program(repo, ".git/hooks/pre-push", "echo not today; exit 1");
     expect(await git.push()).toMatchObject({ ok: false, output: expect.stringContaining("not today") });
     rmSync(hook);
-    expect(await git.push()).toMatchObject({ ok: true, summary: "Pushed main to main on origin." });
+    expect(await git.push()).toMatchObject({ ok: true, summary: "Pushed main to origin." });
     expect(await git.status()).toMatchObject({ upstream: "origin/main", ahead: 0, behind: 0 });
     remote.git("branch", "theirs", "main");
     const refs = remote.git("show-ref");
@@ -295,6 +295,10 @@ describe("push", () => {
     expect((await git.push()).ok).toBe(true);
     expect(remote.git("for-each-ref", "--format=%(refname:short) %(subject)")).toBe("+topic Topic\nmain Start\n");
     expect(await git.status()).toMatchObject({ upstream: "origin/+topic", ahead: 0 });
+    repo.git("branch", "-u", "origin/main");
+    repo.git("config", "push.default", "upstream");
+    expect((await git.push()).summary).toBe("Pushed +topic to origin/main.");
+    expect(remote.git("log", "-1", "--format=%s", "main")).toBe("Topic\n");
   });
 
   it("uses the credential helper, never prompts, and stores no credential", async () => {

@@ -10,7 +10,7 @@ import type { Ship } from "./use-ship.ts";
 export function Progress({ ship }: { ship: Ship }) {
   const review = useReview();
   const outcome = useStore(review.outcome);
-  if (ship.running && !outcome) {
+  if (ship.running) {
     return (
       <div className="git-box">
         <div className="row" role="status">
