@@ -4,6 +4,7 @@ import { pathsOf } from "../../domain/conversation/edit-ledger.ts";
 import { AnimaError } from "../../domain/errors.ts";
 import { LIMITS } from "../../domain/limits.ts";
 import type { RequestParams } from "../../domain/outpost/protocol.ts";
+import { worktreeRemoved } from "../../domain/outpost/worktrees.ts";
 import { findTool } from "../../domain/tools/catalogue.ts";
 import type { Bytes, FileEdit } from "../../domain/tools/result.ts";
 import type { Conversation } from "../conversation.ts";
@@ -17,6 +18,8 @@ const PIECE_BYTES = 1024 * 1024;
 function placeOf({ state }: Conversation) {
   if (!state.outpostInstanceId || !state.workspace)
     throw new AnimaError("BAD_INPUT", "This conversation has no workspace.");
+  const { worktree } = state.workspace;
+  if (worktree?.removed) throw new AnimaError("CONFLICT", worktreeRemoved(worktree));
   return { instanceId: state.outpostInstanceId, workspaceRoot: state.workspace.root };
 }
 

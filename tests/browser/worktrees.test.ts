@@ -43,7 +43,7 @@ describeWith("chromium", "worktrees in the workbench", (chromium) => {
     for (const name of ["a.txt", ".env", "src/cart.ts"]) folder.write(name, "precious");
     await button("Remove worktree").click();
     await dialog().getByText("nothing was removed").waitFor();
-    expect(await dialog().innerText()).toMatch(/a\.txt[^]*src\/cart\.ts[^]*\.env[^]*Fix the <b>cart<\/b>/);
+    expect(await dialog().innerText()).toMatch(/a\.txt.*src\/cart\.ts.*\.env.*Fix the <b>cart<\/b>/s);
     expect(await seriousFindings(page)).toEqual([]);
     await page.keyboard.press("Escape");
     expect(folder.read("a.txt")).toBe("precious");

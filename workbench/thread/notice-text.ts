@@ -16,6 +16,7 @@ const SENTENCES: [RegExp, string][] = [
   [/^The push of (\S+) to (.*) failed\.$/, "将 $1 推送到 $2 失败。"],
   [/^The commit failed\.$/, "提交失败。"],
   [/^The push failed\.$/, "推送失败。"],
+  [/^Removed the worktree of (\S+)\.$/, "已删除 $1 的工作树。"],
   [/^Applied the rule /, "已应用规则 "],
   [/^An interrupted call has reported back:/, "一个被中断的调用返回了结果："],
   [/ Trying again in (\d+) s\.$/, " $1 秒后重试。"],
