@@ -28,7 +28,10 @@ it.each([
   ["tools: ['search/codebase', 'docs/*', mcp__git__log]", { tools: ["file_search", "mcp_docs_*", "mcp_git_log"] }],
   ['tools:\n  "*": false\n  grep: true\nsteps: 3', { tools: ["file_search", "mcp_grep"], maxSteps: 3 }],
   ["tools:\n  *: false", { tools: expect.not.arrayContaining(["*"]) }],
-  ["permission:\n  edit: deny", { deniedTools: ["file_patch", "file_write", "file_move", "agents_md_write"] }],
+  [
+    "permission:\n  edit: deny",
+    { deniedTools: ["file_patch", "lsp_rename", "file_write", "file_move", "agents_md_write"] },
+  ],
   ['permission:\n  bash:\n    "rm *": deny', { deniedTools: ["terminal_run", "terminal_process"] }],
   ["disallowedTools: Bash(rm *)", { deniedTools: ["terminal_run", "terminal_process"] }],
 ])("never widens the agent %j", async (fields, rights) => {

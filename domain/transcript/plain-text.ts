@@ -13,6 +13,7 @@ const SUBJECT_KEYS = [
   "query",
   "title",
   "name",
+  "symbol",
   "path",
 ];
 
@@ -21,7 +22,8 @@ export function callSubject(args: unknown): string {
   if (!args || typeof args !== "object") return "";
   const fields = args as Record<string, unknown>;
   const subject = SUBJECT_KEYS.map((key) => fields[key]).find((value) => typeof value === "string") ?? "";
-  return typeof fields.to === "string" ? `${subject} → ${fields.to}` : subject;
+  const to = fields.to ?? fields.new_name;
+  return typeof to === "string" ? `${subject} → ${to}` : subject;
 }
 
 export function describeCall(name: string, args: unknown): string {

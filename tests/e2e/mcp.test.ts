@@ -251,7 +251,7 @@ it("holds back large toolsets until they are loaded", async () => {
   const load = (...toolsets) => call("toolset_load", { toolsets });
   const turn = await chat.turn([call("toolset_load", {}), load("shell"), load("mcp_big"), call("mcp_big_a", {})]);
   expect(turn.results.map(({ ok }) => ok)).toEqual([true, false, true, true]);
-  expect(turn.results[0].output).toBe("mcp_big: mcp_big_a, mcp_big_b, mcp_big_c, mcp_big_d");
+  expect(turn.results[0].output).toMatch(/^lsp: .*\nmcp_big: mcp_big_a, mcp_big_b, mcp_big_c, mcp_big_d$/);
   expect(turn.requests.map((request) => mcpTools(request).length)).toEqual([0, 0, 0, 4, 4]);
 });
 
