@@ -34,6 +34,13 @@ describe("tools", () => {
     expect(["plan", "ask", "auto"].map((mode) => call(tool, input, { mode }).verdict).join(" ")).toBe(expected);
   });
 
+  it("holds input to a process to the rules in auto", () => {
+    const type = (text) => call(terminalProcess, { action: "input", text }, { mode: "auto", deny: ["git push"] });
+    expect(["y\n", "\n", "\x03", "ls\rgit push\r"].map((text) => type(text).verdict).join(" ")).toBe(
+      "allow allow allow deny",
+    );
+  });
+
   it("grants a fetch by host, an MCP call by tool, and process input never", () => {
     const granted = ["example.com"];
     expect(call(webFetch, { url: "https://EXAMPLE.com/b" }, { granted }).by).toBe("grant:example.com");

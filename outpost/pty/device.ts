@@ -19,6 +19,7 @@ type UnixPty = IPty & { fd: number; _socket: ReadStream };
 
 const RETRY_MS = 5;
 const INTERRUPT = 3;
+const UNREAD_ANSWER_BYTES = 4096;
 
 /** Resolves to the function that starts a program, so that a caller's last checks and the start share one tick. */
 export async function loadDevice(): Promise<(launch: Launch) => Device> {
@@ -90,6 +91,11 @@ export class Device {
     this.#unwritten = Buffer.concat([this.#unwritten, bytes]);
     this.#flush();
     return true;
+  }
+
+  /** A program that asks and never reads would fill the queue, a few bytes at a time. */
+  answer(text: string): void {
+    if (this.#unwritten.length < UNREAD_ANSWER_BYTES) this.write(Buffer.from(text));
   }
 
   #flush(): void {

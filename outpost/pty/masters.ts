@@ -8,9 +8,9 @@ export const masters = new Set<number>();
  * keep that terminal from hanging up when the probe dies.
  */
 export function withoutMasters(file: string, args: string[]): [file: string, args: string[]] {
-  const shell = masters.size > 0 && findShell();
+  const shell = masters.size > 0 ? findShell() : undefined;
   // POSIX sh need not know descriptors above 9.
-  if (!shell || shell.name !== "bash") return [file, args];
+  if (shell?.name !== "bash") return [file, args];
   const closing = [...masters].map((fd) => `${fd}>&-`).join(" ");
   return [shell.path, [...shell.args, `exec "$0" "$@" ${closing}`, file, ...args]];
 }

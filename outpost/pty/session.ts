@@ -40,7 +40,7 @@ export class Session {
   constructor(start: (launch: Launch) => Device, { markPrefix, watcher, light = false, ...launch }: SessionOptions) {
     this.mark = markPrefix + randomUUID();
     const device = start({ ...launch, env: { ...environment(), ...launch.env, [MARK_VARIABLE]: this.mark } });
-    const screen = new Screen(launch, light, (answer) => device.write(Buffer.from(answer)));
+    const screen = new Screen(launch, light, (answer) => device.answer(answer));
     const group = { pgid: device.pid, leaderStart: processStart(device.pid), mark: this.mark };
     watcher?.started(group);
     this.#device = device;

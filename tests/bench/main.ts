@@ -7,6 +7,7 @@ const SUITES = {
   sizes: () => import("./sizes.ts"),
   discovery: () => import("./discovery.ts"),
   git: () => import("./git.ts"),
+  shells: () => import("./shells.ts"),
   ssh: () => import("./ssh.ts"),
   team: () => import("./team.ts"),
   workbench: () => import("./workbench.ts"),
