@@ -5,7 +5,9 @@ import { plainText } from "../../domain/text.ts";
 import type { ToolItem } from "../../domain/transcript/items.ts";
 import { callSubject } from "../../domain/transcript/plain-text.ts";
 import { t } from "../app/i18n.ts";
+import { useLists } from "../app/lists.tsx";
 import type { Reveal } from "../conversation/context.ts";
+import { ShellTabs } from "../shells/ShellTabs.tsx";
 import { CopyButton } from "../ui/CopyButton.tsx";
 import { Empty, Failed, Loading, Spinner } from "../ui/controls.tsx";
 import { Batched, Folding } from "./Folding.tsx";
@@ -68,7 +70,7 @@ const Command = memo(function Command({ item, latest, asked }: { item: ToolItem;
   );
 });
 
-export function TerminalsPane({ asked }: { asked?: Reveal }) {
+function AgentCommands({ asked }: { asked?: Reveal }) {
   const { fold: log, error } = useFold(CommandLog);
   if (!log) return error ? <Failed error={error} retry={() => location.reload()} /> : <Loading />;
   if (log.commands.length === 0) {
@@ -97,4 +99,9 @@ export function TerminalsPane({ asked }: { asked?: Reveal }) {
       </Batched>
     </div>
   );
+}
+
+export function TerminalsPane({ asked }: { asked?: Reveal }) {
+  const commands = <AgentCommands asked={asked} />;
+  return useLists().readOnly ? commands : <ShellTabs asked={asked}>{commands}</ShellTabs>;
 }

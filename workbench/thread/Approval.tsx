@@ -22,8 +22,9 @@ function useApprovalKeys(active: boolean, decide: (decision: ApprovalDecision) =
   const onKey = useEffectEvent((event: KeyboardEvent) => {
     const decision = KEYS[event.key];
     if (!armed || !decision || !event.altKey || event.ctrlKey || event.metaKey || event.shiftKey) return;
-    // In a field with text these keys have their own meanings, such as deleting a word.
-    const editing = (event.target as Partial<HTMLInputElement>).value;
+    // In a shell, or a field with text, these keys have their own meanings, such as deleting a word.
+    const target = event.target as Partial<HTMLInputElement>;
+    const editing = target.value || target.closest?.(".xterm");
     if (editing || event.repeat || event.isComposing || document.querySelector("dialog[open]")) return;
     event.preventDefault();
     event.stopPropagation();
