@@ -33,7 +33,7 @@ async function problemsOf(session: Session, paths: string[]): Promise<Map<string
   return problems;
 }
 
-/** Shows the server the files as they were, then as they are. `undefined`: it has not said, or they changed again. */
+/** Shows the server the files as they were, then as they are. `undefined` if it has not said. */
 async function compare(runner: Runner, session: Session, { unchecked, recent }: Edited) {
   for (const [path, source] of unchecked) {
     if (source) session.show(path, source);
@@ -48,10 +48,23 @@ async function compare(runner: Runner, session: Session, { unchecked, recent }: 
   for (const path of unchecked.keys()) await session.open(path);
   const after = await problemsOf(session, paths);
   if ([...before.values(), ...after.values()].includes(undefined)) return undefined;
-  for (const path of paths) if ((await readSource(path))?.text !== session.sourceOf(path)?.text) return undefined;
-  return paths.flatMap((path) =>
+  const found = paths.flatMap((path) =>
     newProblems(before.get(path) ?? [], after.get(path) ?? []).map((problem) => ({ path, problem })),
   );
+  return { found, seen: new Map(paths.map((path) => [path, session.sourceOf(path)])) };
+}
+
+type Outcome = Awaited<ReturnType<typeof compare>>;
+
+async function stillOnDisk(seen: Map<string, Source | undefined>): Promise<boolean> {
+  for (const [path, source] of seen) if ((await readSource(path))?.text !== source?.text) return false;
+  return true;
+}
+
+/** A late check that found nothing is where the next can start, which lets a slow server catch up. */
+function advance({ unchecked }: Edited, outcome: Outcome): void {
+  if (outcome?.found.length !== 0) return;
+  for (const [path, source] of outcome.seen) if (source && unchecked.has(path)) unchecked.set(path, source);
 }
 
 async function remember(runner: Runner, conversationId: string | undefined, edits: ContentEdit[]): Promise<Edited> {
@@ -91,8 +104,9 @@ export async function checkEdits({ server, edits }: { server: Installed; edits: 
   const late = new AbortController();
   const timer = setTimeout(() => late.abort(), config.diagnosticsSeconds * 1000);
   try {
-    const found = await unlessAborted(unlessAborted(job, late.signal), context.signal);
-    if (!found) return notYet;
+    const outcome = await unlessAborted(unlessAborted(job, late.signal), context.signal);
+    if (!outcome || !(await stillOnDisk(outcome.seen))) return notYet;
+    const { found } = outcome;
     edited.unchecked.clear();
     if (found.length === 0) return "";
     const lines = found
@@ -104,7 +118,12 @@ export async function checkEdits({ server, edits }: { server: Installed; edits: 
   } catch (error) {
     if (!late.signal.aborted && !context.signal.aborted) return `[Not checked. ${messageOf(error)}]`;
     runner.overdue++;
-    void job.catch(() => {}).then(() => runner.overdue--);
+    void job
+      .then(
+        (outcome) => advance(edited, outcome),
+        () => {},
+      )
+      .then(() => runner.overdue--);
     return notYet;
   } finally {
     clearTimeout(timer);

@@ -108,7 +108,8 @@ export class Session {
     this.connection.notify("workspace/didChangeWatchedFiles", { changes: told });
     if (unseen.length > 0) this.#epoch++;
     if (this.#isTypeScript && changes.some(({ type }) => type !== CHANGE.changed)) {
-      await this.#tsserver("reloadProjects", {}, { expectsResult: false });
+      // Older tsservers never answer this, and the language server passes it on, then fails, when told not to wait.
+      await this.#tsserver("reloadProjects", {}, { expectsResult: false }).catch(() => {});
     }
   }
 
