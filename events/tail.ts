@@ -1,7 +1,25 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { LIMITS } from "../domain/limits.ts";
 import type { EventLog, StoredEvent } from "./log.ts";
+import { storageError } from "./sql/errors.ts";
 
 const BATCH = { limit: 1000, maxBytes: LIMITS.appendBytes };
+const RETRY_MS = 500;
+const RETRIES = 120;
+
+/** A database that restarts under a read must not end a subscription. An error with no cause is in the data itself. */
+async function readPatiently(log: EventLog, stream: string, afterPos: number, signal: AbortSignal) {
+  for (let tries = 0; !signal.aborted; tries++) {
+    try {
+      return await log.read(stream, { afterPos, ...BATCH });
+    } catch (thrown) {
+      const error = storageError(thrown);
+      if (!error.cause || tries === RETRIES) throw error;
+      await sleep(RETRY_MS, undefined, { ref: false });
+    }
+  }
+  return [];
+}
 
 /**
  * A stream's events after `afterPos`, past then live, until `signal` aborts. It pulls from the log by position and
@@ -29,7 +47,7 @@ export async function* tail(
       let events: StoredEvent[] | undefined;
       if (behind) {
         behind = false;
-        events = await log.read(stream, { afterPos, ...BATCH });
+        events = await readPatiently(log, stream, afterPos, signal);
         if (events.length > 0) behind = true;
       } else {
         events = await new Promise((resolve) => {

@@ -38,7 +38,8 @@ it("counts and logs turns, from before the first scrape and without their words"
     );
   }
   const { stderr } = stack.habitat;
-  expect(entries(stderr).slice(0, 4)).toMatchObject([
+  const onAnyStore = entries(stderr).filter(({ msg }) => msg !== "Turn claimed");
+  expect(onAnyStore.slice(0, 4)).toMatchObject([
     { level: "info", msg: "Habitat started", url: stack.url },
     { msg: "Outpost attached", outpost: stack.probe.instanceId },
     { msg: "Turn started", conversation: conversation.id, actor: "operator" },
