@@ -50,14 +50,6 @@ function App({ controller, cursorKept, onLeft }: Props) {
     if (leaving) onLeft();
   });
 
-  const below = rows.length - y;
-  useLayoutEffect(() => {
-    // A window that shrinks drops the rows under the cursor, which ink counts on when it erases its frame.
-    const restoreRows = () => process.stdout.write(`${"\x1bD".repeat(below)}\x1b[${below}A`);
-    if (!leaving && below > 0) process.stdout.prependListener("resize", restoreRows);
-    return () => void process.stdout.off("resize", restoreRows);
-  }, [below, leaving]);
-
   const working = statusOf(state) === "RUNNING";
   useEffect(() => {
     const timer = working ? setInterval(changed, SPIN_MS) : undefined;

@@ -18,7 +18,7 @@ export interface Size {
 }
 
 const MODE_COLOURS = { ask: cyan, plan: magenta, auto: yellow };
-const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
+const SPINNER = process.env.ANIMA_NO_ANIMATION ? "•" : "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
 export const SPIN_MS = 120;
 
 const line = (text: string, width: number): string => shorten(safe(text.slice(0, 1000)).replace(/\s+/g, " "), width);

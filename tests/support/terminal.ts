@@ -15,6 +15,8 @@ export const KEYS = {
   left: "\x1b[D",
 };
 
+export const STILL = { env: { ANIMA_NO_ANIMATION: "1" } };
+
 /** The built `anima-client` in a real pseudo-terminal, on the machine of the stack's probe. It ends with the stack. */
 export function openTerminal(stack, args, { cols = 80, rows = 24, cwd = stack.root, machine = "laptop", env } = {}) {
   const connection = { ANIMA_HABITAT_URL: stack.url, ANIMA_TOKEN: stack.token };
@@ -71,6 +73,15 @@ export function openTerminal(stack, args, { cols = 80, rows = 24, cwd = stack.ro
     resize(cols, rows) {
       emulator.resize(cols, rows);
       pty.resize(cols, rows);
+    },
+    /** With `STILL`, the echo of a key is the last frame on its way, so none is drawn for the old size. */
+    async resizeAtRest(cols, rows) {
+      terminal.type("~");
+      await terminal.waitFor(() => terminal.screen().includes("┃ ~") && terminal.cursor().x === 3);
+      terminal.resize(cols, rows);
+      const before = raw.length;
+      await terminal.waitFor(() => raw.length > before);
+      terminal.type(KEYS.backspace);
     },
     /** Waits until the scrollback has this text or pattern, or until this function gives something true. */
     async waitFor(wanted, timeout = 12_000) {

@@ -4,7 +4,7 @@ import { afterAll, beforeAll, expect, it } from "vitest";
 import { CONVERSATIONS, DELETE } from "../../client/api/operations.ts";
 import { call, gate } from "../support/scripted-model.ts";
 import { startStack } from "../support/stack.ts";
-import { KEYS, openTerminal } from "../support/terminal.ts";
+import { KEYS, openTerminal, STILL } from "../support/terminal.ts";
 
 let stack;
 beforeAll(async () => {
@@ -112,9 +112,9 @@ it("U4: joins in mid-turn, survives a resize, and prints what the API has, once"
   const text = Array.from({ length: 200 }, (_, at) => `- row ${at}.`).join("\n");
   await conversation.send([call("file_read", { path: "a.txt" }), { text, chunks: 100, delayMs: 15, hold }]);
   await conversation.event("ToolCallCompleted");
-  const terminal = await open(["--resume", conversation.id]);
+  const terminal = await open(["--resume", conversation.id], STILL);
   await terminal.waitFor("row 199.");
-  terminal.resize(50, 16);
+  await terminal.resizeAtRest(50, 16);
   release();
   await terminal.waitFor(/ out, /);
   terminal.type("next");

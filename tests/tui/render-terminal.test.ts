@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { call, gate } from "../support/scripted-model.ts";
 import { startStack } from "../support/stack.ts";
-import { openTerminal } from "../support/terminal.ts";
+import { openTerminal, STILL } from "../support/terminal.ts";
 
 let stack;
 let workspace;
@@ -22,7 +22,7 @@ const LONG = [
 async function watching() {
   const conversation = await stack.converse(workspace);
   await conversation.turn([{ text: "Earlier answer" }]);
-  const terminal = openTerminal(stack, ["coding", "--resume", conversation.id]);
+  const terminal = openTerminal(stack, ["coding", "--resume", conversation.id], STILL);
   await terminal.waitFor("Earlier answer");
   return { conversation, terminal };
 }
@@ -52,7 +52,7 @@ describe("the transcript in a real terminal", () => {
     const { hold, open } = gate();
     await conversation.send([{ text, chunks: 100, delayMs: 5, hold, ...call("file_list") }, { text: "The end." }]);
     await terminal.waitFor(`w${count - 1}x`);
-    await resize(terminal);
+    await terminal.resizeAtRest(60, 20);
     open();
     await expectOnce(terminal, count);
   });
