@@ -36,6 +36,8 @@ const CAPABILITIES: lsp.ClientCapabilities = {
 const TRY_AGAIN = [-32801, -32802];
 const METHOD_NOT_FOUND = -32601;
 const ATTEMPTS = 4;
+/** The user's log level may hide the line that is waited for. */
+const READY_LOG_MS = 20_000;
 
 const fields = z.record(z.string(), z.unknown());
 const section = (settings: unknown, name = ""): unknown =>
@@ -83,7 +85,10 @@ export class Connection {
       this.#busy[busy ? "add" : "delete"](work);
       this.#news.emit("news");
     };
-    if (readyLog) mark("files", true);
+    if (readyLog) {
+      mark("files", true);
+      setTimeout(() => mark("files", false), READY_LOG_MS).unref();
+    }
     rpc.onRequest("workspace/configuration", ({ items }: lsp.ConfigurationParams) =>
       items.map((item) => section(settings, item.section)),
     );
