@@ -1,4 +1,5 @@
 import serialize from "@xterm/addon-serialize";
+import unicode from "@xterm/addon-unicode11";
 import headless, { type IMarker, type Terminal } from "@xterm/headless";
 import { LIMITS } from "../../domain/limits.ts";
 import type { ScreenSize } from "../../domain/outpost/shells.ts";
@@ -29,6 +30,9 @@ export class Screen {
     // Its log would quote what it cannot parse.
     this.#terminal = new headless.Terminal({ ...options, logLevel: "off" });
     this.#terminal.loadAddon(this.#serialiser);
+    // As in the page. By default an emoji is one column wide, where programs count two.
+    this.#terminal.loadAddon(new unicode.Unicode11Addon());
+    this.#terminal.unicode.activeVersion = "11";
     this.#terminal.onData(answer);
     // Editors choose their colours by the foreground (10) and the background (11).
     for (const code of [10, 11]) {

@@ -117,7 +117,7 @@ describe("a user's shell", () => {
 
   it("gives a new viewer the screen of a full-screen program, and answers its queries itself", async () => {
     const first = await open();
-    await first.run("printf '\\033[6n'; read -rsd R at; echo \"at=${at:2}\"", /at=\d+;1/);
+    await first.run("printf '\\033[6n'; read -rsd R at; echo at=$at | tr -d '\\033['", /at=\d+;1/);
     const modes = "\\033[?1049h\\033[?25l\\033[?1000h\\033[?1006h\\033[2;5r";
     await first.run(
       `printf '${modes}\\033[HTOP\\033[5H\\033[31mone'; read -s; printf '\\ntwo'; read -s; printf '\\033[r\\033[?1049l'`,
@@ -201,6 +201,17 @@ describe("a user's shell", () => {
     expect(await audited(own)).toMatchObject([{ outcome: "INTERRUPTED" }]);
     leave();
   });
+});
+
+it("says what is missing on an outpost without node-pty, where commands still run", async () => {
+  const hook = stack.folder({ "hook.cjs": 'process.dlopen = () => { throw new Error("not compiled"); };' });
+  const bare = await stack.startProbe({ machine: "bare", env: { NODE_OPTIONS: `--require=${hook.root}/hook.cjs` } });
+  const own = await stack.converse(folder, { outpostInstanceId: bare.instanceId });
+  await expect(openShell(stack.connection, own.id)).rejects.toThrow("node-pty is missing");
+  expect(await stack.gql(api.SHELLS, { conversationId: own.id })).toEqual({ shells: [] });
+  const runs = [true, false].map((pty) => call("terminal_run", { command: "echo fine", pty }));
+  const { results } = await own.turn([...runs, { text: "Ok." }]);
+  expect(results.map(({ output }) => output)).toEqual([expect.stringContaining("node-pty"), "fine\n[exit code 0]"]);
 });
 
 describe("the agent on a terminal", () => {

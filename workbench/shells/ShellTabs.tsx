@@ -5,7 +5,7 @@ import { CLOSE_SHELL, OPEN_SHELL } from "../../client/api/shells.ts";
 import { showError, useHabitat, useLinkStatus } from "../app/habitat.tsx";
 import { t } from "../app/i18n.ts";
 import { useOutpostOnline } from "../context/workspace.tsx";
-import { type Reveal, useConversation } from "../conversation/context.ts";
+import { type Reveal, useConversation, useLive } from "../conversation/context.ts";
 import { IconButton, Loading, Problem } from "../ui/controls.tsx";
 import { useAction } from "../ui/use-action.ts";
 import { isLight } from "./palette.ts";
@@ -20,13 +20,19 @@ const CELL = { width: 7.3, height: 16 };
 export function ShellTabs({ asked, children }: { asked?: Reveal; children: ReactNode }) {
   const habitat = useHabitat();
   const { id: conversationId } = useConversation();
-  const { shells, error } = useShells();
+  const outpostInstanceId = useLive(({ state }) => state.outpostInstanceId ?? "");
+  const { shells: open, troubles, error } = useShells();
   const [chosen, setChosen] = useChosenShell();
   const [focus, setFocus] = useState(0);
   const strip = useRef<HTMLDivElement>(null);
   const stack = useRef<HTMLDivElement>(null);
   const outpostOnline = useOutpostOnline();
   const online = useLinkStatus().state === "online" && outpostOnline !== false;
+  // The screen of a shell that ended badly stays until the user leaves it, since it may say why.
+  const trouble = chosen ? troubles[chosen] : undefined;
+  const lingers = chosen && trouble && !open.some(({ id }) => id === chosen);
+  const shells = lingers ? [...open, { id: chosen, outpostInstanceId }] : open;
+  const offline = t("Offline. What you type is sent when the link is back.", "已离线。输入的内容会在恢复连接后发送。");
   const shown = shells.find(({ id }) => id === chosen);
   // A shell keeps its name while others close.
   const numbers = useRef(new Map<string, number>()).current;
@@ -70,8 +76,10 @@ export function ShellTabs({ asked, children }: { asked?: Reveal; children: React
                 <IconButton
                   icon={X}
                   label={t(`Close ${name}`, `关闭 ${name}`)}
-                  disabled={!online}
-                  onClick={() => habitat.request(CLOSE_SHELL, { shell }).catch(showError)}
+                  disabled={!online && !troubles[shell.id]}
+                  onClick={() =>
+                    troubles[shell.id] ? setChosen(null) : habitat.request(CLOSE_SHELL, { shell }).catch(showError)
+                  }
                 />
               </span>
             );
@@ -91,9 +99,9 @@ export function ShellTabs({ asked, children }: { asked?: Reveal; children: React
         </div>
         {shown && (
           <div className="context-fill shells-view">
-            {!online && (
-              <p className="shells-offline" role="status">
-                {t("Offline. What you type is sent when the link is back.", "已离线。输入的内容会在恢复连接后发送。")}
+            {(trouble || !online) && (
+              <p className="shells-note" role="status">
+                {trouble ?? offline}
               </p>
             )}
             <Suspense fallback={<Loading />}>

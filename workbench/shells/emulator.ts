@@ -1,5 +1,6 @@
 import "@xterm/xterm/css/xterm.css";
 import { FitAddon } from "@xterm/addon-fit";
+import { Unicode11Addon } from "@xterm/addon-unicode11";
 import { Terminal } from "@xterm/xterm";
 import type { ShellLink } from "../../client/api/shells.ts";
 import { LIMITS } from "../../domain/limits.ts";
@@ -51,7 +52,11 @@ export function mountEmulator(host: HTMLElement, link: ShellLink, signal: AbortS
     minimumContrastRatio: 4.5,
     theme: paletteOf(host),
     logLevel: "off",
+    allowProposedApi: true,
   });
+  // The same widths as on the outpost's screen.
+  terminal.loadAddon(new Unicode11Addon());
+  terminal.unicode.activeVersion = "11";
   const fit = new FitAddon();
   terminal.loadAddon(fit);
   terminal.open(host);
