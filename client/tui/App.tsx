@@ -3,7 +3,6 @@ import { useEffect, useLayoutEffect, useRef, useSyncExternalStore } from "react"
 import { statusOf } from "../../domain/conversation/state.ts";
 import type { Controller } from "./controller.ts";
 import { inkOutput } from "./render/ink-output.ts";
-import { safe, wrap } from "./render/style.ts";
 import { Transcript } from "./Transcript.tsx";
 import { footer, requestRows, SPIN_MS } from "./view.ts";
 
@@ -43,7 +42,7 @@ function App({ controller, cursorKept, onLeft }: Props) {
 
   const asked = useRef<typeof chooser>(undefined);
   useLayoutEffect(() => {
-    const notes = controller.printing.splice(0).map((text) => wrap(safe(text), size.columns));
+    const notes = controller.printing.splice(0);
     const request = chooser && chooser !== asked.current ? requestRows(chooser, size.columns) : [];
     asked.current = chooser;
     for (const printed of [...notes, request]) if (printed.length > 0) write(`\n${printed.join("\n")}\n`);

@@ -8,7 +8,9 @@ import type { History } from "./editor/history.ts";
 import type { Key } from "./editor/keys.ts";
 import { completer, findConversations, Menu } from "./menus.ts";
 import { promptOf } from "./prompts.ts";
+import { safe, wrap } from "./render/style.ts";
 import { type Leaving, Session, type Start } from "./session.ts";
+import { Unfolder } from "./unfold.ts";
 
 /** The way from ask to plan never leads through auto, which would let a waiting call run. */
 const NEXT_MODE: Record<Mode, Mode> = { ask: "plan", plan: "auto", auto: "ask" };
@@ -16,6 +18,8 @@ const STEPS: Record<string, number> = { up: -1, "ctrl+p": -1, down: 1, "ctrl+n":
 
 /** Leaves room for the margin and for the cursor after the last character. */
 export const editorWidth = (columns: number): number => Math.max(4, columns - 4);
+
+const columns = (): number => process.stdout.columns || 80;
 
 /** Turns keys into changes of the draft and into actions on the session. */
 export class Controller {
@@ -25,11 +29,12 @@ export class Controller {
   /** The picker's search, while it is open. */
   search: Editor | undefined;
   leaving: Leaving | undefined;
-  /** Lines that wait to go into the scrollback. */
-  readonly printing: string[] = [];
+  /** Blocks of rows that wait to go into the scrollback. */
+  readonly printing: string[][] = [];
   version = 0;
   readonly #listeners = new Set<() => void>();
   readonly #complete: ReturnType<typeof completer>;
+  readonly #unfolder = new Unfolder();
   #searching: Promise<void> = Promise.resolve();
   #modes: Mode[] = [];
   #pending = false;
@@ -69,7 +74,7 @@ export class Controller {
   };
 
   readonly print = (text: string): void => {
-    this.printing.push(text);
+    this.printing.push(wrap(safe(text), columns()));
     this.changed();
   };
 
@@ -92,10 +97,17 @@ export class Controller {
 
   readonly press = (key: Key): void => {
     this.session.problem = undefined;
-    if (this.search) this.#inPicker(key, this.search);
+    if (key.name === "ctrl+o") this.#unfold();
+    else if (this.search) this.#inPicker(key, this.search);
     else if (!this.chooser?.press(key) && !this.#inMenu(key)) this.#inDraft(key);
     this.changed();
   };
+
+  #unfold(): void {
+    const rows = this.#unfolder.next(this.session.snapshot.items, columns());
+    if (rows) this.printing.push(rows);
+    else this.session.problem = "Nothing more is folded.";
+  }
 
   #find(words: string): void {
     this.#searching = this.menu.load(() => findConversations(this.session, words));
@@ -169,7 +181,7 @@ export class Controller {
 
   #step(step: number): void {
     const { editor, chooser, session } = this;
-    if (editor.moveRow(step, editorWidth(process.stdout.columns))) return;
+    if (editor.moveRow(step, editorWidth(columns()))) return;
     const queued = session.snapshot.state.queue.at(-1);
     if (step < 0 && !editor.text && queued && !queued.images?.length && session.live) {
       const taken = session.habitat.request(UNQUEUE, { conversationId: session.live.id, requestId: queued.requestId });

@@ -69,7 +69,9 @@ function activityRows(session: Session, width: number): string[] {
   if (statusOf(state) !== "RUNNING") return [];
   const doing = state.turn?.cancelling ? "Stopping" : state.turn?.compaction ? "Compacting" : "Working";
   const mark = SPINNER.charAt(Math.floor(Date.now() / SPIN_MS) % SPINNER.length);
-  return [`${cyan(mark)} ${doing} ${dim(line("· Esc stops · Enter steers · Tab queues", width - 13))}`];
+  return [
+    `${cyan(mark)} ${doing} ${dim(line("· Esc stops · Enter steers · Tab queues · Ctrl+O unfolds", width - 13))}`,
+  ];
 }
 
 function trayRows(session: Session, width: number, most: number): string[] {

@@ -215,6 +215,25 @@ it("trusts an MCP server only as it was shown", async () => {
   await terminal.waitFor(/no World to join.*┃ \/join/s);
 });
 
+it("prints folded output and reasoning whole on Ctrl+O, latest first, and keeps the draft", async () => {
+  const { terminal, conversation } = await resumed();
+  const reasoning = `${"Let me think. ".repeat(20)}Eureka`;
+  await conversation.turn([
+    { ...call("terminal_run", { command: "seq -f 'n%g.' 30" }), reasoning: "Brief." },
+    call("terminal_run", { command: "echo short" }),
+    { reasoning, text: "Counted." },
+  ]);
+  await terminal.waitFor(/Counted\..* out, /s);
+  expect(terminal.scrollback()).not.toMatch(/Eureka|n1\./);
+  terminal.type("draft\x0f");
+  await terminal.waitFor("Eureka");
+  terminal.type("\x0f");
+  await terminal.waitFor(/Eureka.*│ n1\..*│ n30\./s);
+  terminal.type("\x0f");
+  await terminal.waitFor(/Nothing more is folded.*┃ draft/s);
+  for (const once of ["Counted.", "Brief.", "echo short"]) expect(count(terminal.scrollback(), once)).toBe(1);
+});
+
 it("holds a message while the Habitat is away", async () => {
   const { terminal } = await resumed();
   await stack.habitat.stop();
