@@ -19,6 +19,13 @@ export class AnimaError extends Error {
   }
 }
 
+/** The Habitat's database cannot be reached just now. Unlike a full disk or damage, that passes by itself. */
+export class StorageOutage extends AnimaError {
+  constructor(message: string, options?: ErrorOptions) {
+    super("STORAGE_ERROR", message, options);
+  }
+}
+
 export const hasCode = (error: unknown, code: string): boolean =>
   error instanceof Error && "code" in error && error.code === code;
 

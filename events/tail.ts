@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { StorageOutage } from "../domain/errors.ts";
 import { LIMITS } from "../domain/limits.ts";
 import type { EventLog, StoredEvent } from "./log.ts";
 import { storageError } from "./sql/errors.ts";
@@ -7,14 +8,14 @@ const BATCH = { limit: 1000, maxBytes: LIMITS.appendBytes };
 const RETRY_MS = 500;
 const RETRIES = 120;
 
-/** A database that restarts under a read must not end a subscription. An error with no cause is in the data itself. */
+/** A database that restarts under a read must not end a subscription. */
 async function readPatiently(log: EventLog, stream: string, afterPos: number, signal: AbortSignal) {
   for (let tries = 0; !signal.aborted; tries++) {
     try {
       return await log.read(stream, { afterPos, ...BATCH });
     } catch (thrown) {
       const error = storageError(thrown);
-      if (!error.cause || tries === RETRIES) throw error;
+      if (!(error instanceof StorageOutage) || tries === RETRIES) throw error;
       await sleep(RETRY_MS, undefined, { ref: false });
     }
   }

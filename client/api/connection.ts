@@ -1,5 +1,5 @@
-import { messageOf } from "../../domain/errors.ts";
-import { LinkError, type Socket, type SocketOptions, stayConnected } from "./socket.ts";
+import { messageOf, StorageOutage } from "../../domain/errors.ts";
+import { LinkError, pause, type Socket, type SocketOptions, stayConnected } from "./socket.ts";
 
 export type LinkStatus = { state: "connecting" | "online" } | { state: "offline" | "refused"; problem: string };
 
@@ -7,6 +7,8 @@ export type LinkStatus = { state: "connecting" | "online" } | { state: "offline"
 export type Operation<Result, Variables> = string & { readonly types?: (variables: Variables) => Result };
 export const operation = <Result, Variables = Record<string, never>>(text: string): Operation<Result, Variables> =>
   text;
+
+export const OUTAGE_RETRY_MS = 500;
 
 /** The Habitat, across any number of reconnections. The workbench, the TUI and one-shot runs all go through it. */
 export class HabitatConnection {
@@ -63,7 +65,10 @@ export class HabitatConnection {
     return (await this.socket()).request<Result>(query, variables as Record<string, unknown>);
   }
 
-  /** Runs `work` until it ends other than by a broken link, so it must be safe to repeat. An abort resolves with nothing. */
+  /**
+   * Runs `work` until it ends other than by a broken link or an outage of the Habitat's database, so it must be safe to
+   * repeat. An abort resolves with nothing.
+   */
   async persist<T>(work: (socket: Socket) => Promise<T>, signal?: AbortSignal): Promise<T | undefined> {
     while (!signal?.aborted && !this.#closing.signal.aborted) {
       if (this.#refusal) throw this.#refusal;
@@ -71,6 +76,10 @@ export class HabitatConnection {
       try {
         if (socket) return await work(socket);
       } catch (error) {
+        if (error instanceof StorageOutage) {
+          await pause(OUTAGE_RETRY_MS, signal);
+          continue;
+        }
         if (!(error instanceof LinkError)) throw error;
       }
       if (this.#socket === socket && !this.#refusal) await this.#nextStatus();

@@ -1,5 +1,5 @@
 import { createClient } from "graphql-ws/client";
-import { AnimaError, type ErrorCode, messageOf } from "../../domain/errors.ts";
+import { AnimaError, type ErrorCode, messageOf, StorageOutage } from "../../domain/errors.ts";
 
 /** The Habitat could not be reached, or the link broke. An operation in flight may or may not have had its effect. */
 export class LinkError extends Error {}
@@ -32,11 +32,12 @@ export interface Socket {
   close(): void;
 }
 
-type GraphqlErrors = readonly { message: string; extensions?: { code?: unknown } }[];
+type GraphqlErrors = readonly { message: string; extensions?: { code?: unknown; outage?: unknown } }[];
 
 function fromGraphql(errors: GraphqlErrors): AnimaError {
   const code = errors[0]?.extensions?.code;
   const message = errors.map((error) => error.message).join("\n");
+  if (errors[0]?.extensions?.outage) return new StorageOutage(message);
   return new AnimaError(typeof code === "string" ? (code as ErrorCode) : "BAD_INPUT", message);
 }
 
@@ -213,7 +214,7 @@ export async function stayConnected(
   }
 }
 
-function pause(ms: number, signal?: AbortSignal): Promise<void> {
+export function pause(ms: number, signal?: AbortSignal): Promise<void> {
   return new Promise((resolve) => {
     const wake = (): void => {
       clearTimeout(timer);

@@ -12,7 +12,7 @@ import {
   type StreamingRead,
   streamNameFilter,
 } from "@eventstore/db-client";
-import { AnimaError, messageOf } from "../../domain/errors.ts";
+import { AnimaError, messageOf, StorageOutage } from "../../domain/errors.ts";
 import { storageError } from "../sql/errors.ts";
 
 const RETRY_MS = [20, 200, 800, 2000];
@@ -25,7 +25,6 @@ const TRANSIENT: ErrorType[] = [
   ErrorType.TIMEOUT,
   ErrorType.NOT_LEADER,
   ErrorType.CANCELLED,
-  ErrorType.UNKNOWN,
 ];
 
 /** Returns whether it wants more. */
@@ -101,7 +100,12 @@ export class Connection {
       } catch (error) {
         const wait = RETRY_MS[tries];
         const transient = TRANSIENT.some((type) => type === typeOf(error));
-        if (!transient || wait === undefined || this.#closing.signal.aborted) throw explain(error);
+        // An unknown failure is worth these few tries, but may be for good.
+        const worthTrying = transient || typeOf(error) === ErrorType.UNKNOWN;
+        if (!worthTrying || wait === undefined || this.#closing.signal.aborted) {
+          const explained = explain(error);
+          throw transient ? new StorageOutage(explained.message, { cause: error }) : explained;
+        }
         await delay(wait);
       }
     }

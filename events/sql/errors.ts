@@ -1,4 +1,16 @@
-import { AnimaError, hasCode, messageOf } from "../../domain/errors.ts";
+import { AnimaError, hasCode, messageOf, StorageOutage } from "../../domain/errors.ts";
+
+/** The network's codes, then PostgreSQL's: a broken connection, a stop or start, no free slot, a session timed out. */
+const AWAY_CODES =
+  /^(ECONN(REFUSED|RESET)|EPIPE|ETIMEDOUT|E(HOST|NET)UNREACH|ENOTFOUND|EAI_AGAIN|08...|57P0[1235]|53300|25P03)$/;
+/** pg and knex give these no code. */
+const AWAY_MESSAGES =
+  /(^| - )(Connection terminated|Client .* is not queryable|Query read timeout|Knex: Timeout acquiring a connection)/;
+
+/** Whether a driver's error says that the database is out of reach. */
+export const isOutage = (error: unknown): boolean =>
+  error instanceof Error &&
+  (AWAY_MESSAGES.test(error.message) || ("code" in error && AWAY_CODES.test(`${error.code}`)));
 
 export function storageError(error: unknown): AnimaError {
   if (error instanceof AnimaError) return error;
@@ -8,5 +20,6 @@ export function storageError(error: unknown): AnimaError {
   const message = full
     ? `The Habitat cannot write to its disk, which is probably full (${detail}). Everything stored so far is safe. Free some space and try again.`
     : `The Habitat's storage failed: ${detail}`;
-  return new AnimaError("STORAGE_ERROR", message, { cause: error });
+  const options = { cause: error };
+  return isOutage(error) ? new StorageOutage(message, options) : new AnimaError("STORAGE_ERROR", message, options);
 }

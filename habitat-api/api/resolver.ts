@@ -1,6 +1,6 @@
 import { GraphQLError } from "graphql";
-import { AnimaError, messageOf } from "../../domain/errors.ts";
-import { storageError } from "../../events/sql/errors.ts";
+import { AnimaError, messageOf, StorageOutage } from "../../domain/errors.ts";
+import { isOutage, storageError } from "../../events/sql/errors.ts";
 import type { Habitat } from "../habitat.ts";
 import type { Principal, Role } from "../tokens.ts";
 
@@ -20,10 +20,12 @@ export interface ApiPart {
 
 function toGraphqlError(thrown: unknown, { habitat }: Caller): GraphQLError {
   // A node that has lost its session has lost its database, whatever the driver calls that.
-  const error = habitat.cluster && !habitat.cluster.joined ? storageError(thrown) : thrown;
+  const away = habitat.cluster && !(thrown instanceof AnimaError) && (!habitat.cluster.joined || isOutage(thrown));
+  const error = away ? new StorageOutage(storageError(thrown).message) : thrown;
   const known = error instanceof AnimaError;
   if (!known) habitat.report(error, "answering a request");
-  return new GraphQLError(messageOf(error), { extensions: { code: known ? error.code : "INTERNAL" } });
+  const extensions = { code: known ? error.code : "INTERNAL", ...(error instanceof StorageOutage && { outage: true }) };
+  return new GraphQLError(messageOf(error), { extensions });
 }
 
 /** Every root field is made by one of the guards below, so none can forget to say who may use it. */

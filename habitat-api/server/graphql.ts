@@ -1,6 +1,7 @@
 import type { FastifyInstance } from "fastify";
 import { type GraphQLError, validate } from "graphql";
 import mercurius, { type IResolvers } from "mercurius";
+import { StorageOutage } from "../../domain/errors.ts";
 import { LIMITS } from "../../domain/limits.ts";
 import { storageError } from "../../events/sql/errors.ts";
 import { API } from "../api/index.ts";
@@ -9,7 +10,9 @@ import type { Habitat } from "../habitat.ts";
 import { checkOperations, type MercuriusConnection } from "./socket-operations.ts";
 import { SocketWarden } from "./sockets.ts";
 
-export const errorBody = (code: string, message: string) => ({ errors: [{ message, extensions: { code } }] });
+export const errorBody = (code: string, message: string, more?: object) => ({
+  errors: [{ message, extensions: { code, ...more } }],
+});
 
 const withCode = (error: GraphQLError) => ({ ...error, extensions: { code: "BAD_INPUT", ...error.extensions } });
 
@@ -23,7 +26,10 @@ export async function serveGraphql(app: FastifyInstance, habitat: Habitat): Prom
   app.addHook("onRequest", async (request, reply) => {
     if (request.routeOptions.url !== "/graphql" || (request.ws && request.method === "GET")) return;
     const principal = await habitat.tokens.authenticate(request.headers.authorization).catch(storageError);
-    if (principal instanceof Error) return reply.code(503).send(errorBody(principal.code, principal.message));
+    if (principal instanceof Error) {
+      const more = principal instanceof StorageOutage ? { outage: true } : {};
+      return reply.code(503).send(errorBody(principal.code, principal.message, more));
+    }
     if (!principal) {
       const body = errorBody("UNAUTHENTICATED", "This needs a valid token: send Authorization: Bearer TOKEN.");
       return reply.code(401).header("www-authenticate", "Bearer").send(body);

@@ -1,6 +1,8 @@
 import { execFileSync } from "node:child_process";
-import { afterAll, beforeAll, expect, it } from "vitest";
+import { afterAll, beforeAll, expect, it, onTestFinished } from "vitest";
+import { LiveConversation } from "../../client/api/live-conversation.ts";
 import * as api from "../../client/api/operations.ts";
+import { StorageOutage } from "../../domain/errors.ts";
 import { addNode } from "../support/nodes.ts";
 import { startPostgres } from "../support/postgres.ts";
 import { describeWith } from "../support/requires.ts";
@@ -123,7 +125,21 @@ describeWith("postgres", "several Habitat nodes", (program) => {
     await postgres.stop("SIGQUIT");
     open();
     await expect(conversation.get("id")).rejects.toMatchObject({ code: "STORAGE_ERROR" });
+    // A page that opens just now, and a subscription that resumes just now.
+    const live = new LiveConversation(other.connection, conversation.id);
+    const left = new AbortController();
+    onTestFinished(() => left.abort());
+    const variables = { conversationId: conversation.id, afterPos: 0 };
+    const types = [];
+    const heard = ({ conversationEvents }) => types.push(...conversationEvents.map(({ type }) => type));
+    void live.follow(left.signal);
+    void other.connection.follow(api.CONVERSATION_EVENTS, () => variables, heard, left.signal);
+    await expect(other.connection.request(api.MESSAGES, { conversationId: conversation.id })).rejects.toThrow(
+      StorageOutage,
+    );
     await postgres.start();
+    await expect.poll(() => types).toContain("TurnEnded");
+    await expect.poll(() => live.snapshot).toMatchObject({ loaded: true, state: { turn: null } });
     expect((await conversation.event("TurnEnded")).data.outcome).toBe("completed");
     expect(folder.read("count")).toBe("x\ny\n");
     expect((await stack.run("anima", ["verify"])).code).toBe(0);

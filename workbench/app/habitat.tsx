@@ -17,9 +17,14 @@ import {
   useClient,
   useQuery,
 } from "urql";
-import type { HabitatConnection, LinkStatus, Operation } from "../../client/api/connection.ts";
+import {
+  type HabitatConnection,
+  type LinkStatus,
+  type Operation,
+  OUTAGE_RETRY_MS,
+} from "../../client/api/connection.ts";
 import { LinkError } from "../../client/api/socket.ts";
-import { messageOf } from "../../domain/errors.ts";
+import { messageOf, StorageOutage } from "../../domain/errors.ts";
 import { toast } from "../ui/toasts.tsx";
 
 const ConnectionContext = createContext<HabitatConnection | null>(null);
@@ -79,7 +84,7 @@ export interface Loaded<Result> {
   refetch(): void;
 }
 
-/** Runs a query, and again after each reconnection. While the Habitat is away, the last result stays. */
+/** Runs a query, and again after each reconnection or outage of the database. While the Habitat is away, the last result stays. */
 export function useApi<Result, Variables extends object>(
   query: Operation<Result, Variables>,
   variables: Variables,
@@ -89,6 +94,11 @@ export function useApi<Result, Variables extends object>(
   const [result, run] = useQuery<Result>({ query, variables: variables as AnyVariables, pause: pause || !online });
   const refetch = useCallback(() => run({ requestPolicy: "network-only" }), [run]);
   const error = result.error && unwrap(result.error);
+  useEffect(() => {
+    if (!(error instanceof StorageOutage) || pause || !online) return;
+    const timer = setTimeout(refetch, OUTAGE_RETRY_MS);
+    return () => clearTimeout(timer);
+  }, [error, pause, online, refetch]);
   const last = useRef(result.data);
   useEffect(() => {
     if (!(error instanceof LinkError)) last.current = result.data;
