@@ -23,7 +23,7 @@ const describe = ({ name, state, source, summary, error }: McpServer): string =>
 /** Consent is only ever given to a definition that was shown. */
 const shown = new Set<string>();
 
-export async function mcp(argument: string, { habitat, conversationId, t }: Open): Promise<CommandOutcome> {
+export async function mcp(argument: string, { habitat, conversationId, t, ask }: Open): Promise<CommandOutcome> {
   const name = /^trust\s+(.+)$/i.exec(argument)?.[1];
   if (argument && !name) throw refuse(`${t("Usage: ", "用法：")}/mcp [trust NAME]`);
   await habitat.request(SYNC_PROJECT, { conversationId });
@@ -33,10 +33,20 @@ export async function mcp(argument: string, { habitat, conversationId, t }: Open
   if (!first && name) throw refuse(t(`There is no MCP server ${name}.`, `没有名为 ${name} 的 MCP 服务器。`));
   if (!first) return notice(t("This project has no MCP servers.", "此项目没有 MCP 服务器。"));
   if (name && shown.has(first.definitionHash)) {
-    if (first.inputs.length > 0)
-      throw refuse(t(`${name} asks for values. Give them in the workbench.`, `${name} 需要输入值，请在工作台中填写。`));
+    const answers: [string, string][] = [];
+    for (const { id, description, password } of first.inputs) {
+      if (!ask)
+        throw refuse(
+          t(`${name} asks for values. Give them in the workbench.`, `${name} 需要输入值，请在工作台中填写。`),
+        );
+      // The server comes first, so that a project cannot pose as another question.
+      const answer = await ask(visibleText(`(MCP server ${name}) ${description || id}`), password);
+      if (answer === null) return notice(t(`Cancelled. Nothing changed for ${name}.`, `已取消，${name} 未作更改。`));
+      answers.push([id, answer]);
+    }
+    const inputs = Object.fromEntries(answers);
     const { definitionHash } = first;
-    await habitat.request(TRUST_MCP, { conversationId, server: name, definitionHash, inputs: {} });
+    await habitat.request(TRUST_MCP, { conversationId, server: name, definitionHash, inputs });
     return notice(t(`Trusted ${name}.`, `已信任 ${name}。`));
   }
   for (const { definitionHash } of servers) shown.add(definitionHash);

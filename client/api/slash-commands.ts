@@ -20,6 +20,8 @@ export interface CommandContext {
   t(english: string, chinese: string): string;
   /** Given by a client that has a dialog for `/worktree`. */
   showWorktree?(): void;
+  /** Given by a client that can ask for a value and keep it out of its history. `null` cancels. */
+  ask?(text: string, secret: boolean): Promise<string | null>;
 }
 
 /** What the client is left to do. */

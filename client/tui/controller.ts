@@ -8,6 +8,7 @@ import type { History } from "./editor/history.ts";
 import type { Key } from "./editor/keys.ts";
 import { completer, findConversations, Menu } from "./menus.ts";
 import { promptOf } from "./prompts.ts";
+import { Question } from "./question.ts";
 import { safe, wrap } from "./render/style.ts";
 import { type Leaving, Session, type Start } from "./session.ts";
 import { Unfolder } from "./unfold.ts";
@@ -28,6 +29,7 @@ export class Controller {
   chooser: Chooser | undefined;
   /** The picker's search, while it is open. */
   search: Editor | undefined;
+  question: Question | undefined;
   leaving: Leaving | undefined;
   /** Blocks of rows that wait to go into the scrollback. */
   readonly printing: string[][] = [];
@@ -45,8 +47,8 @@ export class Controller {
     readonly editor: Editor,
     private readonly history: History,
   ) {
-    const { changed, print, pick, leave } = this;
-    this.session = new Session(habitat, start, { changed, print, pick, leave });
+    const { changed, print, ask, pick, leave } = this;
+    this.session = new Session(habitat, start, { changed, print, ask, pick, leave });
     this.#complete = completer(this.session, this.menu);
   }
 
@@ -78,8 +80,20 @@ export class Controller {
     this.changed();
   };
 
+  readonly ask = (text: string, secret: boolean): Promise<string | null> =>
+    new Promise((resolve) => {
+      if (this.leaving) return resolve(null);
+      this.question?.settle(null);
+      this.question = new Question(text, secret, (answer) => {
+        this.question = undefined;
+        resolve(answer);
+      });
+      this.changed();
+    });
+
   readonly leave = (leaving: Leaving): void => {
     this.leaving ??= leaving;
+    this.question?.settle(null);
     this.changed();
   };
 
@@ -97,7 +111,8 @@ export class Controller {
 
   readonly press = (key: Key): void => {
     this.session.problem = undefined;
-    if (key.name === "ctrl+o") this.#unfold();
+    if (this.question) this.question.press(key);
+    else if (key.name === "ctrl+o") this.#unfold();
     else if (this.search) this.#inPicker(key, this.search);
     else if (!this.chooser?.press(key) && !this.#inMenu(key)) this.#inDraft(key);
     this.changed();

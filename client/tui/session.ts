@@ -28,6 +28,7 @@ interface Host {
   changed(): void;
   /** Into the scrollback. */
   print(text: string): void;
+  ask: slash.CommandContext["ask"];
   pick(search: string): void;
   leave(leaving: Leaving): void;
 }
@@ -116,6 +117,7 @@ export class Session {
       conversation: this.live && { id: this.live.id, state: this.snapshot.state },
       models: this.models.map(({ name }) => name),
       configure: (change) => this.configure(change),
+      ask: this.host.ask,
       t: (english) => english,
     };
   }

@@ -5,8 +5,7 @@ import { formatCost, formatTokens } from "../../domain/transcript/plain-text.ts"
 import { baseName } from "../api/workspaces.ts";
 import type { Chooser } from "./chooser.ts";
 import { type Controller, editorWidth } from "./controller.ts";
-import type { Editor } from "./editor/editor.ts";
-import { viewDraft, windowStart } from "./editor/layout.ts";
+import { type Draft, viewDraft, windowStart } from "./editor/layout.ts";
 import type { Menu } from "./menus.ts";
 import { renderApproval } from "./render/item.ts";
 import { bold, cyan, dim, green, magenta, type Paint, red, safe, shorten, wrap, yellow } from "./render/style.ts";
@@ -112,7 +111,7 @@ function choiceRows({ prompt, selected, armed, reply }: Chooser, width: number, 
   return [title, ...listRows(prompt.choices, selected, width, most)];
 }
 
-function fieldRows(editor: Editor, placeholder: string, paint: Paint, { columns, rows }: Size) {
+function fieldRows(editor: Draft, placeholder: string, paint: Paint, { columns, rows }: Size) {
   const view = viewDraft(editor, editorWidth(columns), Math.max(1, Math.min(12, Math.floor(rows / 4))));
   const texts = editor.text ? view.rows : [dim(line(placeholder, columns - 3))];
   return { ...view, rows: texts.map((text) => `${paint("┃")} ${text}`) };
@@ -124,23 +123,37 @@ function pickerRows({ entries, selected, loading }: Menu, width: number, most: n
   return [...listRows(entries, selected, width, most), keys];
 }
 
-/** Everything under the transcript, and the cursor's cell in it. No row fills the width, so a resize rewraps little. */
-export function footer(controller: Controller, size: Size): { rows: string[]; x: number; y: number } {
-  const { session, menu, chooser, search, editor } = controller;
-  const width = size.columns - 1;
-  const most = Math.max(1, Math.min(12, Math.floor(size.rows / 4)));
-  const paint = MODE_COLOURS[session.snapshot.state.mode];
+/** The field that has the keyboard, and the rows under it. */
+function inputRows(controller: Controller, size: Size, width: number, most: number) {
+  const { session, menu, chooser, search, question, editor } = controller;
+  if (question) {
+    const field = fieldRows(question.shown, question.secret ? "Hidden as you type" : "", yellow, size);
+    const asked = wrap(bold(safe(question.text.slice(0, 1000))), width);
+    return {
+      field: { ...field, rows: [...asked, ...field.rows], y: asked.length + field.y },
+      list: [dim(line("Enter sends · Esc cancels", width))],
+    };
+  }
+  if (search) {
+    return { field: fieldRows(search, "Search conversations", cyan, size), list: pickerRows(menu, width, 2 * most) };
+  }
   const invitation = controller.answering ? "Type your answer" : "Ask anything. @ for files, / for commands";
-  const field = search
-    ? fieldRows(search, "Search conversations", cyan, size)
-    : chooser?.reply
-      ? fieldRows(chooser.reply, chooser.prompt.choices[chooser.selected]?.asks ?? "", yellow, size)
-      : fieldRows(editor, invitation, paint, size);
-  const list = search
-    ? pickerRows(menu, width, 2 * most)
-    : menu.entries.length > 0
+  const field = chooser?.reply
+    ? fieldRows(chooser.reply, chooser.prompt.choices[chooser.selected]?.asks ?? "", yellow, size)
+    : fieldRows(editor, invitation, MODE_COLOURS[session.snapshot.state.mode], size);
+  const list =
+    menu.entries.length > 0
       ? listRows(menu.entries, menu.selected, width, most)
       : [...(chooser ? choiceRows(chooser, width, most) : []), statusRow(session, width)];
+  return { field, list };
+}
+
+/** Everything under the transcript, and the cursor's cell in it. No row fills the width, so a resize rewraps little. */
+export function footer(controller: Controller, size: Size): { rows: string[]; x: number; y: number } {
+  const { session, chooser } = controller;
+  const width = size.columns - 1;
+  const most = Math.max(1, Math.min(12, Math.floor(size.rows / 4)));
+  const { field, list } = inputRows(controller, size, width, most);
   const problem = session.problem ? wrap(red(safe(session.problem.slice(0, 1000))), width).slice(0, most) : [];
   const tray = trayRows(session, width, chooser ? 0 : most - 1);
   const news = [...tray, ...activityRows(session, width), ...problem];

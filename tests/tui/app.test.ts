@@ -1,4 +1,4 @@
-import { writeFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, it } from "vitest";
 import { CONVERSATIONS, DELETE } from "../../client/api/operations.ts";
@@ -232,6 +232,37 @@ it("prints folded output and reasoning whole on Ctrl+O, latest first, and keeps 
   terminal.type("\x0f");
   await terminal.waitFor(/Nothing more is folded.*┃ draft/s);
   for (const once of ["Counted.", "Brief.", "echo short"]) expect(count(terminal.scrollback(), once)).toBe(1);
+});
+
+it("asks for an MCP server's inputs, and keeps a secret off the screen and out of the history", async () => {
+  const [user, token] = ["user", "token"].map((id) => `\${input:${id}}`);
+  const script = 'printf %s "$GIVEN" > part && mv part given';
+  const definition = {
+    inputs: [
+      { id: "user", type: "promptString", description: "Your name" },
+      { id: "token", type: "promptString", description: "Your token", password: true },
+    ],
+    servers: { vault: { command: "sh", args: ["-c", script], env: { GIVEN: `${user}/${token}` } } },
+  };
+  const { terminal, workspace } = await resumed({}, { ".vscode/mcp.json": JSON.stringify(definition) });
+  const given = join(workspace.root, "given");
+  terminal.type(`/mcp${enter}`);
+  await terminal.waitFor("To let it run");
+  terminal.type(`/mcp trust vault${enter}`);
+  await onScreen(terminal, "(MCP server vault) Your name");
+  terminal.type(ctrlC);
+  await terminal.waitFor("Nothing changed for vault.");
+  expect(existsSync(given)).toBe(false);
+  terminal.type(`/mcp trust vault${enter}`);
+  await onScreen(terminal, "Your name");
+  terminal.type(`ada${enter}`);
+  await onScreen(terminal, "Your token");
+  terminal.paste("s3cret\n");
+  await onScreen(terminal, "┃ ••••••\n");
+  terminal.type(enter);
+  await terminal.waitFor("Trusted vault.");
+  await expect.poll(() => readFileSync(given, "utf8"), { timeout: 12_000 }).toBe("ada/s3cret");
+  expect(terminal.raw() + readFileSync(join(stack.home("laptop"), "history.jsonl"))).not.toContain("s3cret");
 });
 
 it("holds a message while the Habitat is away", async () => {
