@@ -4,6 +4,8 @@ import type { SshTarget } from "./transport.ts";
 export class UnknownHostKey extends AnimaError {}
 /** The host would take a password or a second factor, which OpenSSH in BatchMode cannot give. */
 export class NeedsAnswers extends AnimaError {}
+/** The host takes only keys. OpenSSH in BatchMode passes over those that have a passphrase. */
+export class KeyRefused extends AnimaError {}
 
 /** Names the cause in what ssh printed. Only `OUTPOST_OFFLINE` is worth another try. */
 export function explainFailure({ destination }: SshTarget, said: string): AnimaError {
@@ -20,8 +22,8 @@ export function explainFailure({ destination }: SshTarget, said: string): AnimaE
     return new NeedsAnswers("UNAUTHENTICATED", quoting(cause));
   }
   if (/Permission denied \(|Too many authentication failures/.test(said)) {
-    const advice = "Check the user name and the identity file; a key with a passphrase must be in ssh-agent.";
-    return new AnimaError("UNAUTHENTICATED", quoting(`${destination} refused the key. ${advice}`));
+    const advice = "Check the user name and the identity file; a key with a passphrase needs ssh-agent or a terminal.";
+    return new KeyRefused("UNAUTHENTICATED", quoting(`${destination} refused the key. ${advice}`));
   }
   return new AnimaError("OUTPOST_OFFLINE", quoting(`Could not connect to ${destination}.`));
 }

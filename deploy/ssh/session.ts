@@ -1,8 +1,9 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { AnimaError } from "../../domain/errors.ts";
-import { NeedsAnswers } from "./failures.ts";
+import { KeyRefused, NeedsAnswers } from "./failures.ts";
 import { openOpenSsh } from "./openssh.ts";
+import { readSettings } from "./ssh2-settings.ts";
 import type { Ask, SshSession, SshTarget } from "./transport.ts";
 
 /** The target as ssh may be given it. */
@@ -19,11 +20,17 @@ export function checkTarget({ destination, port, identity }: SshTarget): SshTarg
   return { destination, port, identity: path };
 }
 
+/** Otherwise a second login would only be refused again, and count against the account. */
+async function answersMayHelp(error: unknown, target: SshTarget): Promise<boolean> {
+  if (!(error instanceof KeyRefused)) return error instanceof NeedsAnswers;
+  return (await import("./ssh2-keys.ts")).hasLockedKey(await readSettings(target));
+}
+
 export async function openSession(target: SshTarget, ask: Ask | undefined, signal: AbortSignal): Promise<SshSession> {
   try {
     return await openOpenSsh(target, ask, signal);
   } catch (error) {
-    if (!(error instanceof NeedsAnswers && ask)) throw error;
+    if (!ask || !(await answersMayHelp(error, target))) throw error;
     return (await import("./ssh2.ts")).openSsh2(target, ask, signal);
   }
 }

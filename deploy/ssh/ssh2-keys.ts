@@ -33,11 +33,17 @@ async function agentSigners(socket: string | undefined): Promise<Signer[]> {
   }));
 }
 
+function isLocked(text: string): boolean {
+  const key = ssh2.utils.parseKey(text);
+  return key instanceof Error && /no passphrase given/.test(key.message);
+}
+
+export const hasLockedKey = async ({ identityFiles }: SshSettings): Promise<boolean> =>
+  (await Promise.all(identityFiles.map(read))).some(isLocked);
+
 /** An empty answer skips the key. */
 async function unlock(file: string, text: string, question: Question): Promise<ParsedKey | undefined> {
-  const plain = ssh2.utils.parseKey(text);
-  if (!(plain instanceof Error)) return plain;
-  if (!/no passphrase given/.test(plain.message)) return undefined;
+  if (!isLocked(text)) return parsed(text);
   for (let tries = 0; tries < TRIES; tries++) {
     const passphrase = await question("secret", `${tries ? "That was not right. " : ""}Passphrase for ${file}:`);
     if (!passphrase) break;

@@ -116,7 +116,7 @@ export async function openSsh2(target: SshTarget, ask: Ask, signal?: AbortSignal
   };
   const fail = (error: unknown) => end(error instanceof Error ? error : new Error(messageOf(error)));
   const lost = (cause: string) => {
-    const code = /authentication failures/i.test(cause) ? "UNAUTHENTICATED" : "OUTPOST_OFFLINE";
+    const code = /authentication failures|Permission denied \(/i.test(cause) ? "UNAUTHENTICATED" : "OUTPOST_OFFLINE";
     end(new AnimaError(code, `The connection to ${target.destination} failed: ${plainText(cause)}`));
   };
   const sock = dial(settings, lost);
