@@ -20,6 +20,8 @@ export interface SshFlags {
 export interface SshVoice {
   ask?: Ask;
   note(text: string): void;
+  /** Lets the user open a tunnel again that could not come back by itself. */
+  offer?(title: string, connect: () => Promise<unknown>): void;
 }
 
 const plainTerminal: SshVoice = {
@@ -40,6 +42,13 @@ async function connect(client: Client, target: SshTarget, remember: boolean, onE
     habitat.request(HABITAT, {}),
   ]);
   const habitatId = about.habitat.id;
+  const { destination } = target;
+  let unasked = false;
+  const ask: Ask = async (prompt) => {
+    const voice = voiceOf(client);
+    unasked = !voice.ask;
+    return voice.ask ? voice.ask(prompt) : null;
+  };
   const { instanceId, ended } = await connectRemote({
     target,
     home,
@@ -49,19 +58,23 @@ async function connect(client: Client, target: SshTarget, remember: boolean, onE
       (
         await habitat.request(CREATE_TOKEN, {
           role: "outpost",
-          name: sshTokenName(target.destination, crypto.randomUUID()),
+          name: sshTokenName(destination, crypto.randomUUID()),
         })
       ).createToken,
-    ask: voiceOf(client).ask && (async (prompt) => (await voiceOf(client).ask?.(prompt)) ?? null),
+    ask: voiceOf(client).ask && ask,
     onProgress: (text) => voiceOf(client).note(text),
     signal: client.closing,
   });
   void ended.then((error) => {
     onEnd();
-    if (error)
-      voiceOf(client).note(
-        `The tunnel to ${target.destination} cannot come back. ${error.message}\nResume the conversation to connect again.`,
-      );
+    if (!error) return;
+    const voice = voiceOf(client);
+    const advice = voice.offer ? "" : "\nResume the conversation to connect again.";
+    if (!unasked) voice.note(`The tunnel to ${destination} cannot come back. ${error.message}${advice}`);
+    voice.offer?.(`${destination} ${unasked ? "needs a new login" : "is not connected"}.`, async () => {
+      await hold(client, target, remember);
+      voiceOf(client).note(`Reconnected to ${destination}`);
+    });
   });
   const viaInstanceId = knownInstanceId(home, habitatId);
   if (remember && instanceId !== viaInstanceId) {

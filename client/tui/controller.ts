@@ -7,7 +7,7 @@ import { Editor } from "./editor/editor.ts";
 import type { History } from "./editor/history.ts";
 import type { Key } from "./editor/keys.ts";
 import { completer, findConversations, Menu } from "./menus.ts";
-import { promptOf } from "./prompts.ts";
+import { type Prompt, promptOf } from "./prompts.ts";
 import { Question } from "./question.ts";
 import { safe, wrap } from "./render/style.ts";
 import { type Leaving, Session, type Start } from "./session.ts";
@@ -46,6 +46,7 @@ export class Controller {
     start: Start,
     readonly editor: Editor,
     private readonly history: History,
+    private readonly ssh: { prompt: Prompt | undefined },
   ) {
     const { changed, print, ask, pick, leave } = this;
     this.session = new Session(habitat, start, { changed, print, ask, pick, leave });
@@ -59,7 +60,7 @@ export class Controller {
 
   /** A burst of keys or events is drawn once. */
   readonly changed = (): void => {
-    const prompt = promptOf(this.session);
+    const prompt = promptOf(this.session, this.ssh.prompt);
     if (prompt?.id !== this.chooser?.prompt.id) {
       // A reply that another client made needless is not lost.
       if (this.chooser?.reply?.text) this.history.add(this.chooser.reply.text);

@@ -47,12 +47,14 @@ function callPrompt({ habitat }: Session, conversationId: string, call: OpenCall
   return { id, call, title: "Allow this?", choices };
 }
 
-export function promptOf(session: Session): Prompt | undefined {
+/** `reconnect` comes before all but a waiting call, which can be answered without the outpost. */
+export function promptOf(session: Session, reconnect: Prompt | undefined): Prompt | undefined {
   const { state, items } = session.snapshot;
   const conversationId = session.live?.id;
-  if (!conversationId) return undefined;
+  if (!conversationId) return reconnect;
   const call = state.turn?.calls.find(({ approval, question }) => approval || question);
   if (call) return callPrompt(session, conversationId, call);
+  if (reconnect) return reconnect;
   const last = state.turn || session.outbox.length > 0 ? undefined : items.at(-1);
   if (last?.role === "notice" && last.level === "error") {
     const run = () => session.habitat.request(RETRY_TURN, { conversationId });

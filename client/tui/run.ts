@@ -9,6 +9,7 @@ import { Editor } from "./editor/editor.ts";
 import { History } from "./editor/history.ts";
 import { readKeys } from "./editor/keys.ts";
 import type { Start } from "./session.ts";
+import { TuiVoice } from "./ssh-voice.ts";
 
 const say = (text: string) => process.stdout.write(`${plainText(text)}\n`);
 
@@ -38,7 +39,9 @@ async function enter(base: Client, flags: ConversationFlags) {
       flags.resume || flags.continue
         ? { choices, id: (await openConversation(client, flags)).id }
         : { choices, place: await locate(client, flags), worktree: flags.worktree };
-    return { client, start, release };
+    const voice = new TuiVoice();
+    client.sshVoice = voice;
+    return { voice, start, release };
   } catch (error) {
     release();
     throw error;
@@ -53,7 +56,7 @@ export async function runTui(base: Client, flags: ConversationFlags, pick: boole
   const editor = new Editor();
   const history = new History(base.home);
   for (let first = true; ; first = false) {
-    const controller = new Controller(base.habitat, here.start, editor, history);
+    const controller = new Controller(base.habitat, here.start, editor, history, here.voice);
     const { session } = controller;
     const quit = () => controller.leave({ type: "quit" });
     const hangUp = () => void session.close().finally(() => process.exit(129));
@@ -65,7 +68,7 @@ export async function runTui(base: Client, flags: ConversationFlags, pick: boole
       [process.stdin, "error", hangUp],
     ] as [NodeJS.EventEmitter, string, () => void][];
     for (const [emitter, event, listener] of listeners) emitter.on(event, listener);
-    here.client.sshVoice = { note: controller.print };
+    here.voice.controller = controller;
     const folder = here.start.place?.workspaceRoot ?? "no workspace";
     if (!here.start.id) say(`\nNew conversation in ${here.start.worktree ? `a new worktree of ${folder}` : folder}`);
     session.begin();

@@ -8,14 +8,16 @@ import ssh2 from "ssh2";
 import { expect, it, onTestFinished } from "vitest";
 import { describeWith } from "../support/requires.ts";
 import { call } from "../support/scripted-model.ts";
-import { openTerminal } from "../support/terminal.ts";
+import { KEYS, openTerminal } from "../support/terminal.ts";
 import { startRemote } from "./remote.fixture.ts";
 
 const PASSWORD = "correct horse";
 
 /** sshd checks passwords only against system accounts, so this stands in for it: real commands, real forwarding. */
 async function passwordHost({ folder, home }) {
+  const clients = [];
   const server = new ssh2.Server({ hostKeys: [readFileSync(join(folder, "host_key"))] }, (client) => {
+    clients.push(client);
     client.on("error", () => {});
     client.on("authentication", (attempt) =>
       attempt.password === PASSWORD ? attempt.accept() : attempt.reject(["password"]),
@@ -48,11 +50,11 @@ async function passwordHost({ folder, home }) {
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => void server.close());
-  return server.address().port;
+  return { port: server.address().port, drop: () => clients.splice(0).map((client) => client.end()) };
 }
 
 describeWith("sshd", "a host that needs a password", (path) => {
-  it("is worked on from the TUI, project MCP included, and the password is kept nowhere", {
+  it("is worked on from the TUI, project MCP included, asks again after a drop, and keeps the password nowhere", {
     timeout: 90_000,
   }, async () => {
     const { stack, sshd, workspace } = await startRemote({ sshd: path });
@@ -61,7 +63,7 @@ describeWith("sshd", "a host that needs a password", (path) => {
       ".mcp.json",
       JSON.stringify({ mcpServers: { all: { command: process.execPath, args: [everything] } } }),
     );
-    const port = await passwordHost(sshd);
+    const { port, drop } = await passwordHost(sshd);
     sshd.trust(port);
     const args = [
       "coding",
@@ -85,6 +87,25 @@ describeWith("sshd", "a host that needs a password", (path) => {
 
     const conversation = stack.conversation((await stack.gql("{ conversations { id } }")).conversations[0].id);
     await conversation.event("TurnEnded");
+
+    drop();
+    const onScreen = (pattern) => terminal.waitFor(() => pattern.test(terminal.screen()), 30_000);
+    const connectAgain = async () => {
+      await onScreen(/needs a new login\. +↓ to choose/);
+      terminal.type(KEYS.down + KEYS.enter);
+      await onScreen(/Password for someone@127.0.0.1:\n┃ Hidden/);
+    };
+    await onScreen(/needs a new login/);
+    terminal.type("my draft");
+    await connectAgain();
+    terminal.type(KEYS.ctrlC);
+    await onScreen(/was cancelled/);
+    await connectAgain();
+    terminal.type("wrong\r");
+    await onScreen(/That was not accepted/);
+    terminal.type(`${PASSWORD}\r`);
+    await onScreen(/Reconnected to someone@127.0.0.1\s+┃ my draft/);
+
     await conversation.mutate("trustMcpServer", 'server: "all"');
     const { results } = await conversation.turn([call("mcp_all_echo", { message: "over SSH" })]);
     expect(results).toMatchObject([{ ok: true, output: expect.stringContaining("over SSH") }]);
