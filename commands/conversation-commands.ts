@@ -2,6 +2,7 @@ import type { Command } from "../domain/conversation/decide.ts";
 import { type ApprovalDecision, checkoutRoot, type Settings } from "../domain/conversation/events.ts";
 import { type ConversationState, openCall } from "../domain/conversation/state.ts";
 import { AnimaError } from "../domain/errors.ts";
+import { startingTurn } from "./across-nodes.ts";
 import { explainModelError } from "./agent/model-errors.ts";
 import { newId } from "./ids.ts";
 import { expandMessage } from "./project/slash-commands.ts";
@@ -105,7 +106,7 @@ export interface NewMessage {
 export async function sendMessage(services: Services, actor: string, id: string, input: NewMessage): Promise<void> {
   const { queue, unattended } = input;
   const requestId = input.requestId ?? newId();
-  await services.conversations.use(id, async (conversation) => {
+  await startingTurn(services, id, async (conversation) => {
     if (conversation.requestIds.has(requestId)) return;
     const text = await expandMessage(services, conversation, input.text);
     const images = input.images?.length

@@ -3,6 +3,7 @@ import type { RecordedEvent } from "../domain/conversation/events.ts";
 import { exists } from "../domain/conversation/state.ts";
 import { AnimaError } from "../domain/errors.ts";
 import { readStream } from "../events/log.ts";
+import { startingTurn } from "./across-nodes.ts";
 import type { Conversation } from "./conversation.ts";
 import { newId } from "./ids.ts";
 import type { Services } from "./services.ts";
@@ -27,7 +28,7 @@ async function wasAnswered({ log }: Services, conversation: Conversation, pos: n
 
 /** Goes on with a turn that failed or was stopped. After a completed one, the last message is answered afresh. */
 export const retryTurn = (services: Services, actor: string, id: string): Promise<void> =>
-  services.conversations.use(id, async (conversation) => {
+  startingTurn(services, id, async (conversation) => {
     const { history, state } = conversation;
     if (!exists(state)) conversation.decide(actor, NOT_FOUND);
     if (state.parent) conversation.decide(actor, DELEGATED);

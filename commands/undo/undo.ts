@@ -9,6 +9,7 @@ import type { ConversationEvent } from "../../domain/conversation/events.ts";
 import { exists } from "../../domain/conversation/state.ts";
 import { AnimaError } from "../../domain/errors.ts";
 import { assertAppendSize } from "../../events/hash-chain.ts";
+import { alone } from "../across-nodes.ts";
 import type { Conversation } from "../conversation.ts";
 import type { Services } from "../services.ts";
 import { type Direction, describeEdits, editsFor, type FileChange, named } from "./plan.ts";
@@ -43,7 +44,7 @@ function assertExists(conversation: Conversation): void {
 
 /** Runs `work` on an idle conversation, in which no turn can start until it is over. */
 function whileIdle(services: Services, id: string, work: (conversation: Conversation) => Promise<void>): Promise<void> {
-  return services.conversations.use(id, async (conversation) => {
+  return alone(services, id, async (conversation) => {
     assertExists(conversation);
     if (conversation.state.turn) throw new AnimaError("CONFLICT", "A turn is running. Stop it, or wait for it to end.");
     await conversation.withoutTurns(() => work(conversation));

@@ -1,6 +1,7 @@
 import { type ConversationState, exists } from "../../domain/conversation/state.ts";
 import { AnimaError } from "../../domain/errors.ts";
 import { LOSS_KINDS } from "../../domain/outpost/worktrees.ts";
+import { alone } from "../across-nodes.ts";
 import type { Conversation } from "../conversation.ts";
 import type { Services } from "../services.ts";
 import { sharers } from "./sharing.ts";
@@ -28,7 +29,7 @@ function whileIdle(
   held: Conversation[] = [],
 ): Promise<void> {
   if (id === undefined) return work(held);
-  return services.conversations.use(id, (conversation) => {
+  return alone(services, id, (conversation) => {
     const { turn, title } = conversation.state;
     if (turn) {
       throw new AnimaError("CONFLICT", `A turn is running in this worktree, in "${title ?? id}". Stop it, or wait.`);

@@ -1,9 +1,10 @@
-import { randomInt } from "node:crypto";
+import { hash, randomInt } from "node:crypto";
 import { EventEmitter } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Knex } from "knex";
 import pg from "pg";
-import type { Cluster, Delivery } from "../cluster.ts";
+import { StorageOutage } from "../../domain/errors.ts";
+import type { Cluster, Delivery, LockMode } from "../cluster.ts";
 import { LOCKS, rawRows } from "../sql/dialect.ts";
 import { storageError } from "../sql/errors.ts";
 
@@ -19,6 +20,9 @@ const REJOIN_MS = 250;
 const asciiJson = (value: unknown): string =>
   JSON.stringify(value).replace(/[\u007f-\uffff]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
 
+/** One query at a time, as pg wants. A failure ends the session, and with it every lock. */
+type Query = (sql: string, values?: unknown[]) => Promise<pg.QueryResult>;
+
 /** A node lives for as long as its session holds an advisory lock. Messages are LISTEN and NOTIFY on that session. */
 export class PostgresCluster implements Cluster {
   readonly nodeId = String(randomInt(1, 2 ** 31));
@@ -29,6 +33,7 @@ export class PostgresCluster implements Cluster {
   #pieces: string[] = [];
   #serial = 0;
   #session: pg.Client | undefined;
+  #query: Query | undefined;
 
   constructor(
     private readonly db: Knex,
@@ -57,6 +62,21 @@ export class PostgresCluster implements Cluster {
       to ? `${CHANNEL}_${to}` : CHANNEL,
       pieces,
     ]);
+  }
+
+  async tryLock(name: string, mode: LockMode): Promise<(() => Promise<void>) | undefined> {
+    const query = this.#query;
+    if (!query || !this.joined) throw new StorageOutage("The Habitat has lost its connection to the database.");
+    const call = (verb: string) =>
+      query(`select pg_${verb}${mode === "shared" ? "_shared" : ""}($1::int, $2::int) as done`, [
+        LOCKS.named,
+        hash("sha256", name, "buffer").readInt32BE(),
+      ]);
+    const { rows } = await call("try_advisory_lock").catch((error) => Promise.reject(storageError(error)));
+    if (!rows[0].done) return undefined;
+    return async () => {
+      await call("advisory_unlock").catch(() => {});
+    };
   }
 
   on<Payload>(topic: string, handler: (payload: Payload, from: string) => void): void {
@@ -100,7 +120,13 @@ export class PostgresCluster implements Cluster {
       query_timeout: SILENCE_MS,
     });
     let lose: (cause: unknown) => void = () => {};
-    const ping = setInterval(() => session.query("select").catch(lose), PING_MS);
+    let previous: Promise<unknown> = Promise.resolve();
+    const query: Query = (sql, values) => {
+      const result = previous.then(() => session.query(sql, values));
+      previous = result.catch(lose);
+      return result;
+    };
+    const ping = setInterval(() => void query("select"), PING_MS);
     const lost = new Promise((resolve) => {
       lose = resolve;
     }).finally(() => {
@@ -119,15 +145,14 @@ export class PostgresCluster implements Cluster {
     });
     try {
       await session.connect();
-      await session.query(
-        `set idle_session_timeout = ${SILENCE_MS}; listen ${CHANNEL}; listen ${CHANNEL}_${this.nodeId}`,
-      );
+      await query(`set idle_session_timeout = ${SILENCE_MS}; listen ${CHANNEL}; listen ${CHANNEL}_${this.nodeId}`);
       // Shared, since the server may not have noticed yet that this node's last session is gone.
-      await session.query("select pg_advisory_lock_shared($1::int, $2::int)", [LOCKS.node, this.nodeId]);
+      await query("select pg_advisory_lock_shared($1::int, $2::int)", [LOCKS.node, this.nodeId]);
     } catch (error) {
       lose(error);
       throw error;
     }
+    this.#query = query;
     this.joined = true;
     return { lost };
   }

@@ -8,7 +8,7 @@ export async function rawRows<Row>(db: Knex, sql: string, bindings: readonly Kne
 }
 
 /** The first keys of Anima's advisory locks. */
-export const LOCKS = { node: 26_580, append: 26_581, schema: 26_582 } as const;
+export const LOCKS = { node: 26_580, append: 26_581, schema: 26_582, named: 26_583, settings: 26_584 } as const;
 
 /** Makes transactions take turns, until this one ends. In SQLite every writer does already. */
 export async function takeTurn(trx: Knex, lock: keyof typeof LOCKS): Promise<void> {

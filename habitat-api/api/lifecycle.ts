@@ -1,3 +1,4 @@
+import { startingTurn } from "../../commands/across-nodes.ts";
 import { execute, type PlaceInput } from "../../commands/conversation-commands.ts";
 import { deleteConversation } from "../../commands/delete.ts";
 import { forkConversation } from "../../commands/fork.ts";
@@ -24,11 +25,9 @@ export const lifecycle: ApiPart = {
       }),
       compactConversation: mutation<{ focus?: string | null }>(
         async ({ conversationId, focus }, { habitat, principal }) => {
-          await execute(habitat, principal.name, conversationId, {
-            type: "Compact",
-            turnId: newId(),
-            focus: focus ?? undefined,
-          });
+          await startingTurn(habitat, conversationId, (conversation) =>
+            conversation.execute(principal.name, { type: "Compact", turnId: newId(), focus: focus ?? undefined }),
+          );
           habitat.turns.wake(conversationId);
         },
       ),

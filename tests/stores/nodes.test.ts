@@ -1,5 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { afterAll, beforeAll, expect, it, onTestFinished } from "vitest";
+import { COMPACT, RETRY_TURN } from "../../client/api/composing.ts";
 import { LiveConversation } from "../../client/api/live-conversation.ts";
 import * as api from "../../client/api/operations.ts";
 import { StorageOutage } from "../../domain/errors.ts";
@@ -63,6 +64,28 @@ describeWith("postgres", "several Habitat nodes", (program) => {
     await conversation.event("TurnEnded");
     expect(conversation.all("ModelRequested")).toHaveLength(1);
     expect(conversation.all("TurnClaimed")).toHaveLength(1);
+  });
+
+  it("start no turn and no second undo while another node undoes", async () => {
+    const folder = stack.folder({ a: "one" });
+    const conversation = await stack.converse(folder);
+    await conversation.turn([call("file_move", { path: "a", to: "b" })]);
+    const variables = { conversationId: conversation.id };
+    const underWay = { code: "CONFLICT", message: expect.stringContaining("under way") };
+    stack.probe.child.kill("SIGSTOP");
+    onTestFinished(() => void stack.probe.child.kill("SIGCONT"));
+    // Whichever gets in first waits for the probe.
+    const undos = [stack.connection, other.connection].map((node) => node.request(api.UNDO_TURN, variables));
+    await expect(Promise.race(undos)).rejects.toMatchObject(underWay);
+    for (const node of [stack, other]) {
+      await expect(sendOn(node, conversation, [])).rejects.toMatchObject(underWay);
+      await expect(node.connection.request(COMPACT, { ...variables, focus: "" })).rejects.toMatchObject(underWay);
+      await expect(node.connection.request(RETRY_TURN, variables)).rejects.toMatchObject(underWay);
+    }
+    stack.probe.child.kill("SIGCONT");
+    await Promise.any(undos);
+    expect(folder.read("a")).toBe("one");
+    for (const node of [stack, other]) await sendOn(node, conversation, [{ text: "Free again." }]);
   });
 
   it("finish the turn of a node that was killed, in mid-command and in mid-answer, and run nothing twice", async () => {
