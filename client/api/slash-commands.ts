@@ -158,7 +158,7 @@ export const SLASH_COMMANDS: readonly SlashCommand[] = [
   {
     name: "worktree",
     hint: "[remove]",
-    description: ["Show the work that only this worktree has, or remove it", "查看此工作树独有的工作，或删除它"],
+    description: ["Show what only this worktree has, or remove it", "查看此工作树独有的工作，或删除它"],
     run: inConversation(async (argument, open) => (await import("./worktrees.ts")).worktreeCommand(argument, open)),
   },
   {

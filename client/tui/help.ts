@@ -8,7 +8,7 @@ const KEYS = [
   ["@", "Mention a file"],
   ["Up, Down", "History; Down reaches the choices under the draft"],
   ["Shift+Tab", "Next mode: ask, plan, auto"],
-  ["Ctrl+O", "Print folded output or reasoning whole; again for earlier"],
+  ["Ctrl+O", "Unfold output or reasoning; again for earlier"],
   ["Esc", "Stop the turn"],
   ["Ctrl+C", "Clear the draft, then quit"],
 ];

@@ -2,6 +2,12 @@ import { stripVTControlCharacters } from "node:util";
 import type { Item } from "../../domain/transcript/items.ts";
 import { reasoningRows, renderItem } from "./render/item.ts";
 
+/** What an edit tells the model repeats its diff. */
+const withoutEcho = (item: Item): Item =>
+  item.role === "tool" && item.name.startsWith("file_") && item.result?.ok && item.result.edits?.length
+    ? { ...item, result: { ...item.result, output: "" } }
+    : item;
+
 /** The whole of an item that was printed with a part left out. Of an answer, that is only its reasoning. */
 function wholeRows(item: Item, width: number): string[] | undefined {
   if (item.role === "user" || (item.role === "tool" && !item.result)) return undefined;
@@ -26,7 +32,7 @@ export class Unfolder {
     this.#newest = newest;
     this.#before = Infinity;
     for (const item of items.toReversed()) {
-      const rows = item.pos < before && wholeRows(item, width);
+      const rows = item.pos < before && wholeRows(withoutEcho(item), width);
       if (!rows) continue;
       this.#before = item.pos;
       return rows;

@@ -221,6 +221,7 @@ it("prints folded output and reasoning whole on Ctrl+O, latest first, and keeps 
   await conversation.turn([
     { ...call("terminal_run", { command: "seq -f 'n%g.' 30" }), reasoning: "Brief." },
     call("terminal_run", { command: "echo short" }),
+    call("file_write", { path: "small.txt", content: "tiny\n" }),
     { reasoning, text: "Counted." },
   ]);
   await terminal.waitFor(/Counted\..* out, /s);
@@ -231,7 +232,7 @@ it("prints folded output and reasoning whole on Ctrl+O, latest first, and keeps 
   await terminal.waitFor(/Eureka.*│ n1\..*│ n30\./s);
   terminal.type("\x0f");
   await terminal.waitFor(/Nothing more is folded.*┃ draft/s);
-  for (const once of ["Counted.", "Brief.", "echo short"]) expect(count(terminal.scrollback(), once)).toBe(1);
+  for (const once of ["Counted.", "Brief.", "echo short", "tiny"]) expect(count(terminal.scrollback(), once)).toBe(1);
 });
 
 it("asks for an MCP server's inputs, and keeps a secret off the screen and out of the history", async () => {
