@@ -1,9 +1,10 @@
-// `npm run bench [-- NAME...]` runs the named suites, or all of them.
+// `npm run bench [-- NAME...]` runs the named suites, or all but `peers`, which installs OpenCode and pi.
 import { cpus, totalmem } from "node:os";
 import { setup } from "../support/build.ts";
 
 const SUITES = {
   steps: () => import("./steps.ts"),
+  peers: () => import("./peers/run.ts"),
   sizes: () => import("./sizes.ts"),
   discovery: () => import("./discovery.ts"),
   git: () => import("./git.ts"),
@@ -23,7 +24,7 @@ if (unknown) {
 console.log(`Node ${process.version}, ${cpus().length} × ${cpus()[0].model}, ${Math.round(totalmem() / 2 ** 30)} GiB`);
 const removeBuild = await setup();
 try {
-  for (const name of names.length > 0 ? names : Object.keys(SUITES)) {
+  for (const name of names.length > 0 ? names : Object.keys(SUITES).filter((name) => name !== "peers")) {
     console.log(`\n${name}`);
     await (await SUITES[name]()).run();
   }
