@@ -1,6 +1,8 @@
 import { readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, it } from "vitest";
+import { BINARIES } from "../deploy/build/bundle.ts";
+import manifest from "../package.json" with { type: "json" };
 import { binary, metafile } from "./support/build.ts";
 
 const HABITAT = [
@@ -33,6 +35,13 @@ describe("the built bundles", () => {
   it("show each banned part where it belongs, so the bans can fail", () => {
     expect(found("anima", HABITAT)).toEqual(HABITAT);
     expect(found("anima-probe", TOOLS)).toEqual(TOOLS);
+  });
+
+  it("load from outside exactly the packages that an install brings", () => {
+    const outside = BINARIES.flatMap(contents).filter((path) => path in manifest.devDependencies);
+    expect(outside).toEqual([]);
+    const installed = Object.keys({ ...manifest.dependencies, ...manifest.optionalDependencies });
+    expect(BINARIES.flatMap(contents)).toEqual(expect.arrayContaining(installed));
   });
 
   it.each(["anima-probe", "anima-client"])("have no chunk of %s that its metafile leaves out", (name) => {

@@ -14,8 +14,8 @@ export const cleanEnv = (home, extra = {}) => ({
 });
 
 /** Starts one of Anima's binaries. `wrap` is a command to run it under, such as `prlimit`. */
-export function launch(name, args, { env, cwd, input, wrap = [] }) {
-  const [program, ...rest] = [...wrap, process.execPath, binary(name), ...args];
+export function launch(name, args, { env, cwd, input, wrap = [], command = [process.execPath, binary(name)] }) {
+  const [program, ...rest] = [...wrap, ...command, ...args];
   const child = spawn(program, rest, { env, cwd });
   const changes = new EventEmitter().setMaxListeners(0);
   const running = { pid: child.pid, child, stdout: "", stderr: "", code: undefined };
