@@ -9,10 +9,12 @@ export const inRoot = (path) => resolve(import.meta.dirname, "../..", path);
 const modified = (path) => statSync(inRoot(path), { throwIfNoEntry: false })?.mtimeMs;
 const readJson = (path) => JSON.parse(readFileSync(inRoot(path), "utf8"));
 
-function npm(args, env) {
-  const { status, error } = spawnSync("npm", args, {
-    cwd: inRoot("."),
-    stdio: "inherit",
+/** Works on `folder` alone, also under an `npm install --global`, whose settings it would inherit. */
+export function npm(args, { folder = inRoot("."), env } = {}) {
+  const { status, error } = spawnSync("npm", ["--no-global", "--prefix", folder, "--no-audit", "--no-fund", ...args], {
+    cwd: folder,
+    // `npm pack` prints the tarball's name on standard output, and nothing else belongs there.
+    stdio: ["inherit", process.stderr, "inherit"],
     env: { ...process.env, ...env },
   });
   if (error) throw error;
@@ -29,10 +31,10 @@ function isInstalled() {
   );
 }
 
-export function ensureInstalled() {
+export function ensureInstalled(flags = []) {
   if (isInstalled()) return;
   console.error("Installing dependencies. Where SQLite has to be compiled, this takes a minute or two.");
-  npm(["install", "--include=dev", "--no-save", "--no-audit", "--no-fund"], { ANIMA_INSTALL_ONLY: "1" });
+  npm(["install", "--include=dev", "--no-save", ...flags], { env: { ANIMA_INSTALL_ONLY: "1" } });
 }
 
 function isBuilt(binary) {
