@@ -1,7 +1,7 @@
 const KiB = 1024;
 const MiB = 1024 * KiB;
 
-/** Every size past which Anima refuses or cuts. `docs/limits.md` lists them for users. */
+/** Every size past which Anima refuses or cuts. The docs state each where they cover its subject. */
 export const LIMITS = {
   /** Of each kind, in the preview of a worktree's removal. */
   worktreeLossesListed: 200,
