@@ -109,6 +109,8 @@ export async function openHabitat(home: string, report: Services["report"]): Pro
   const gateway: OutpostGateway = new OutpostGateway(habitat);
   const agent: Agent = new Agent(habitat);
   await cluster?.join((error) => report(error, "listening to the database"));
+  // Until now this node heard nothing of what others saved.
+  if (cluster) await savedModels.reload();
   await releaseOutposts(habitat).catch((error) => report(error, "starting"));
   views.follower.follow((error) => report(error, "updating the read models"));
   void keepLeases(habitat, () => views.conversations.outpostsWithOpenTurn(), closing.signal);

@@ -1,11 +1,14 @@
+import type { Knex } from "knex";
 import { AnimaError } from "../domain/errors.ts";
 import { type ModelSettings, modelSettings } from "../domain/model/settings.ts";
+import { takeTurn } from "../events/sql/dialect.ts";
+import { SettingsTable } from "../events/sql/settings.ts";
 import type { Storage } from "../events/storage.ts";
 
 const KEY = "models";
 
-async function read({ settings }: Pick<Storage, "settings">): Promise<ModelSettings> {
-  const { data } = modelSettings.safeParse((await settings.get(KEY)) ?? {});
+async function read(db: Knex): Promise<ModelSettings> {
+  const { data } = modelSettings.safeParse((await new SettingsTable(db).get(KEY)) ?? {});
   if (!data) throw new AnimaError("STORAGE_ERROR", "The saved model settings cannot be read. Restore a backup.");
   return data;
 }
@@ -15,20 +18,17 @@ export class SavedModels {
   private writing: Promise<unknown> = Promise.resolve();
 
   private constructor(
-    private readonly storage: Pick<Storage, "settings" | "cluster">,
+    private readonly storage: Pick<Storage, "db" | "cluster">,
     public current: ModelSettings,
   ) {
     // A node that cannot read them now reads them when it rejoins.
-    const reload = () =>
-      this.inTurn(async () => {
-        this.current = await read(storage);
-      }).catch(() => {});
+    const reload = () => this.reload().catch(() => {});
     storage.cluster?.on(KEY, reload);
     storage.cluster?.onRejoin(reload);
   }
 
-  static async load(storage: Pick<Storage, "settings" | "cluster">): Promise<SavedModels> {
-    return new SavedModels(storage, await read(storage));
+  static async load(storage: Pick<Storage, "db" | "cluster">): Promise<SavedModels> {
+    return new SavedModels(storage, await read(storage.db));
   }
 
   /** A provider in the file replaces a saved one whole, so that one's key never meets the other's address. */
@@ -36,13 +36,22 @@ export class SavedModels {
     return { model: file.model ?? this.current.model, providers: { ...this.current.providers, ...file.providers } };
   }
 
-  /** One change at a time, each seeing the one before. */
+  reload(): Promise<void> {
+    return this.inTurn(async () => {
+      this.current = await read(this.storage.db);
+    });
+  }
+
+  /** One change at a time, on whichever node, each seeing the one before. */
   update(change: (settings: ModelSettings) => ModelSettings): Promise<void> {
     return this.inTurn(async () => {
-      const next = modelSettings.parse(change(await read(this.storage)));
-      await this.storage.settings.set(KEY, next);
-      this.current = next;
-      await this.storage.cluster?.publish(KEY, null);
+      this.current = await this.storage.db.transaction(async (trx) => {
+        await takeTurn(trx, "settings");
+        const next = modelSettings.parse(change(await read(trx)));
+        await new SettingsTable(trx).set(KEY, next);
+        await this.storage.cluster?.publish(KEY, null, { trx });
+        return next;
+      });
     });
   }
 

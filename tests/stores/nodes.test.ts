@@ -3,6 +3,7 @@ import { afterAll, beforeAll, expect, it, onTestFinished } from "vitest";
 import { COMPACT, RETRY_TURN } from "../../client/api/composing.ts";
 import { LiveConversation } from "../../client/api/live-conversation.ts";
 import * as api from "../../client/api/operations.ts";
+import { MODEL_SETTINGS, SAVE_PROVIDER } from "../../client/api/settings.ts";
 import { StorageOutage } from "../../domain/errors.ts";
 import { addNode } from "../support/nodes.ts";
 import { startPostgres } from "../support/postgres.ts";
@@ -86,6 +87,21 @@ describeWith("postgres", "several Habitat nodes", (program) => {
     await Promise.any(undos);
     expect(folder.read("a")).toBe("one");
     for (const node of [stack, other]) await sendOn(node, conversation, [{ text: "Free again." }]);
+  });
+
+  it("keep every provider that they save at the same moment", async () => {
+    const names = Array.from({ length: 10 }, (_, index) => `local${index}`);
+    const nodes = [stack.connection, other.connection];
+    await Promise.all(
+      names.map((name, index) =>
+        nodes[index % 2].request(SAVE_PROVIDER, { input: { name, baseUrl: `${stack.url}/unused`, model: "m" } }),
+      ),
+    );
+    for (const node of nodes) {
+      const saved = async () =>
+        (await node.request(MODEL_SETTINGS, {})).modelSettings.providers.map(({ name }) => name);
+      await expect.poll(saved).toEqual(expect.arrayContaining(names));
+    }
   });
 
   it("finish the turn of a node that was killed, in mid-command and in mid-answer, and run nothing twice", async () => {
