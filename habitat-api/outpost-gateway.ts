@@ -3,7 +3,7 @@ import { newId } from "../commands/ids.ts";
 import { unwantedCalls } from "../commands/outpost-reports.ts";
 import type { OutpostLinks, Services } from "../commands/services.ts";
 import { watchShells } from "../commands/shells/watch.ts";
-import { AnimaError } from "../domain/errors.ts";
+import { AnimaError, StorageOutage } from "../domain/errors.ts";
 import type {
   Hello,
   OutpostMessage,
@@ -12,8 +12,11 @@ import type {
   RequestParams,
   RequestReply,
 } from "../domain/outpost/protocol.ts";
+import { storageError } from "../events/sql/errors.ts";
 import { RemoteLinks } from "./cluster/remote-links.ts";
 import { ask, type Link, offline } from "./outpost-link.ts";
+
+const OUTAGE_RETRY_MS = 500;
 
 /** The attached probes: at most one link for each instance. */
 export class OutpostGateway implements OutpostLinks {
@@ -140,7 +143,12 @@ export class OutpostGateway implements OutpostLinks {
         (outpost) =>
           !this.#links.has(instanceId) && outpost.state.node === this.services.cluster?.nodeId && outpost.detach(),
       )
-      .catch((error) => this.services.report(error, "recording that an outpost left"));
+      .catch((error) => {
+        this.services.report(error, "recording that an outpost left");
+        // While this node lives no other records it, and the outpost would count as attached here for good.
+        if (storageError(error) instanceof StorageOutage)
+          setTimeout(() => this.#recordDetached(instanceId), OUTAGE_RETRY_MS).unref();
+      });
   }
 
   /** A claim that this Habitat does not know, as after restoring an old backup, gets a new identity. */

@@ -58,17 +58,22 @@ function onStandIn(databaseEnv) {
     expect((await stack.run("anima", ["backup", "copy.db"])).stderr).toContain("with their own tools");
   });
 
-  it("finishes a turn across a restart of the server", async () => {
+  it("finishes a turn across a restart of the server, and records that a probe left meanwhile", async () => {
     const { stack, server } = world;
     const folder = stack.folder();
     const conversation = await stack.converse(folder);
+    const leaver = await stack.startProbe({ machine: "leaver" });
     const { hold, open } = gate();
     await conversation.send([{ text: "Before", hold, ...count }]);
     await conversation.event("TextStreamed");
     server.stop();
     open();
-    await expect(stack.converse()).rejects.toMatchObject({ code: "STORAGE_ERROR" });
+    await leaver.stop();
+    await expect(stack.converse()).rejects.toMatchObject({ code: "STORAGE_ERROR", outage: true });
+    await stack.habitat.printed(/recording that an outpost left/);
     await server.start();
+    const outposts = async () => (await stack.gql("{ outposts { instanceId online } }")).outposts;
+    await expect.poll(outposts).toContainEqual({ instanceId: leaver.instanceId, online: false });
     expect([(await conversation.event("TurnEnded")).data.outcome, folder.read("count")]).toEqual(["completed", "x\n"]);
   });
   return world;
