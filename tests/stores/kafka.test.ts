@@ -15,6 +15,7 @@ import { Relay } from "../../events/kafka/relay.ts";
 import { EMPTY_HEAD } from "../../events/log.ts";
 import { openStorage } from "../../events/storage.ts";
 import { databaseFile } from "../../habitat-api/config.ts";
+import { startEventStore } from "../support/eventstore.ts";
 import { kafkaClient, startKafka } from "../support/kafka.ts";
 import { addNode } from "../support/nodes.ts";
 import { freePort } from "../support/ports.ts";
@@ -134,6 +135,24 @@ describeWith("kafka", "the Kafka relay", (program) => {
     await relayed(await storageOf(stack));
     expect(complaints(stack.habitat)).toHaveLength(1);
     expect(stack.habitat.stderr).not.toContain(kafka.secure.kafkaSasl.password);
+  });
+
+  it("relays a log in EventStoreDB, with its forks and deletions, across a restart of that server", async () => {
+    const server = await startEventStore();
+    onTestFinished(() => server.stop());
+    const stack = await stackWith({ env: { ANIMA_EVENTSTORE_URL: server.url, ANIMA_KAFKA_BROKERS: kafka.brokers } });
+    const storage = await closing(openStorage({ sqliteFile: databaseFile(stack.home()), eventStoreUrl: server.url }));
+    const original = await stack.converse();
+    const { pos } = await original.turn([{ text: "Before." }]);
+    const fork = stack.conversation((await original.mutate("forkConversation", `pos: ${pos}`)).id);
+    await relayed(storage);
+    server.stop();
+    await server.start();
+    await fork.turn([{ text: "After." }]);
+    await relayed(storage);
+    await original.mutate("deleteConversation", "", "");
+    const last = () => records.findLast(({ stream }) => stream.endsWith(original.id));
+    await expect.poll(() => last().type).toBe("ConversationDeleted");
   });
 
   it("sends the largest event whole, and past a smaller limit without its data", async () => {
