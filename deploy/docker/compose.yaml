@@ -75,6 +75,7 @@ services:
     environment:
       EVENTSTORE_CLUSTER_SIZE: "1"
       EVENTSTORE_INSECURE: "true"
+      EVENTSTORE_MAX_APPEND_SIZE: "8388608"
     volumes: ["eventstore:/var/lib/eventstore"]
     healthcheck:
       test: [CMD, curl, --fail, --silent, "http://127.0.0.1:2113/health/live"]
@@ -82,7 +83,7 @@ services:
       retries: 24
 
   kafka:
-    image: apache/kafka:4.0.0
+    image: apache/kafka:4.1.1
     restart: unless-stopped
     networks: [stores]
     environment:
