@@ -28,7 +28,7 @@ interface Host {
   changed(): void;
   /** Into the scrollback. */
   print(text: string): void;
-  ask: slash.CommandContext["ask"];
+  ask?: slash.CommandContext["ask"];
   pick(search: string): void;
   leave(leaving: Leaving): void;
 }

@@ -252,7 +252,7 @@ it("asks for an MCP server's inputs, and keeps a secret off the screen and out o
   terminal.type(`/mcp trust vault${enter}`);
   await onScreen(terminal, "(MCP server vault) Your name");
   terminal.type(ctrlC);
-  await terminal.waitFor("Nothing changed for vault.");
+  await terminal.waitFor(/Nothing changed for vault\.\s+┃ Ask/);
   expect(existsSync(given)).toBe(false);
   terminal.type(`/mcp trust vault${enter}`);
   await onScreen(terminal, "Your name");
