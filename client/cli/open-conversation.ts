@@ -66,16 +66,18 @@ async function latest(client: Client, flags: ConversationFlags): Promise<api.Con
   return found;
 }
 
+export async function applySettings({ habitat }: Client, conversationId: string, flags: ConversationFlags) {
+  if (flags.mode || flags.model || flags.effort)
+    await habitat.request(api.CONFIGURE, { conversationId, ...api.toInput(flags) });
+}
+
 /** The conversation that the flags name, or a new one, with the flags' settings. */
 export async function openConversation(client: Client, flags: ConversationFlags): Promise<api.ConversationSummary> {
-  const { mode, model, effort } = flags;
-  const settings = api.toInput(flags);
   if (!flags.resume && !flags.continue) {
-    const input = { ...(await locate(client, flags)), ...settings, worktree: flags.worktree };
+    const input = { ...(await locate(client, flags)), ...api.toInput(flags), worktree: flags.worktree };
     return (await client.habitat.request(api.CREATE_CONVERSATION, { input })).createConversation;
   }
   const conversation = await (flags.resume ? resume(client, flags.resume, flags) : latest(client, flags));
-  if (mode || model || effort)
-    await client.habitat.request(api.CONFIGURE, { conversationId: conversation.id, ...settings });
+  await applySettings(client, conversation.id, flags);
   return conversation;
 }

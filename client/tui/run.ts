@@ -2,13 +2,14 @@ import { closeSync } from "node:fs";
 import { isatty } from "node:tty";
 import { messageOf } from "../../domain/errors.ts";
 import { plainText } from "../../domain/text.ts";
+import { CONVERSATION } from "../api/operations.ts";
 import type { Client } from "../cli/connect.ts";
-import { type ConversationFlags, locate, openConversation } from "../cli/open-conversation.ts";
+import { applySettings, type ConversationFlags, locate, openConversation } from "../cli/open-conversation.ts";
 import { Controller } from "./controller.ts";
 import { Editor } from "./editor/editor.ts";
 import { History } from "./editor/history.ts";
 import { readKeys } from "./editor/keys.ts";
-import type { Start } from "./session.ts";
+import type { Session, Start } from "./session.ts";
 import { TuiVoice } from "./ssh-voice.ts";
 
 const say = (text: string) => process.stdout.write(`${plainText(text)}\n`);
@@ -26,14 +27,26 @@ function dropClosedTerminal(): void {
   for (const fd of [0, 1, 2]) if (!isatty(fd)) closeSync(fd);
 }
 
+const choicesOf = ({ mode = "ask", model, effort }: ConversationFlags): Start["choices"] => ({
+  mode,
+  model: model ?? null,
+  effort: effort ?? null,
+});
+
+/** Whether the conversation is on the outpost that the session has reached, so that no new login is needed. */
+async function isNextDoor({ habitat, place, outposts }: Session, id: string): Promise<boolean> {
+  if (!place || !outposts.get(place.outpostInstanceId)?.online) return false;
+  const { conversation } = await habitat.request(CONVERSATION, { id });
+  return conversation?.outpostInstanceId === place.outpostInstanceId;
+}
+
 /** Finds what the flags name. Any SSH tunnel that it needs lasts until `release`. */
 async function enter(base: Client, flags: ConversationFlags) {
   const scope = new AbortController();
   const release = () => scope.abort();
   base.closing.addEventListener("abort", release, { signal: scope.signal });
   const client = { ...base, closing: scope.signal };
-  const { mode = "ask", model = null, effort = null } = flags;
-  const choices = { mode, model, effort };
+  const choices = choicesOf(flags);
   try {
     const start: Start =
       flags.resume || flags.continue
@@ -92,8 +105,14 @@ export async function runTui(base: Client, flags: ConversationFlags, pick: boole
       here.start = { ...nextPlace, choices };
       continue;
     }
+    const wanted = { ...(first && pick && flags), ssh: undefined, resume: leaving.conversationId };
     try {
-      const next = await enter(base, { ...(first && pick && flags), ssh: undefined, resume: leaving.conversationId });
+      if (await isNextDoor(session, wanted.resume)) {
+        await applySettings(base, wanted.resume, wanted);
+        here.start = { id: wanted.resume, choices: choicesOf(wanted) };
+        continue;
+      }
+      const next = await enter(base, wanted);
       here.release();
       here = next;
     } catch (error) {

@@ -110,6 +110,10 @@ describeWith("sshd", "a host that needs a password", (path) => {
     const { results } = await conversation.turn([call("mcp_all_echo", { message: "over SSH" })]);
     expect(results).toMatchObject([{ ok: true, output: expect.stringContaining("over SSH") }]);
 
+    terminal.type(`${KEYS.ctrlC}/fork\r`);
+    await terminal.waitFor(/Reconnected to.*── .*Read it\..*┃ Ask/s);
+    expect(terminal.scrollback().match(/Password for/g)).toHaveLength(1);
+
     const files = [stack.home(), stack.home("laptop"), join(sshd.home, ".anima/probes")]
       .flatMap((home) => readdirSync(home, { recursive: true }).map((name) => join(home, name)))
       .filter((file) => statSync(file, { throwIfNoEntry: false })?.isFile());
