@@ -46,7 +46,7 @@ export class Controller {
     start: Start,
     readonly editor: Editor,
     private readonly history: History,
-    private readonly ssh: { prompt: Prompt | undefined },
+    private readonly ssh: { prompt: Prompt | undefined; loggingIn: boolean },
   ) {
     const { changed, print, ask, pick, leave } = this;
     this.session = new Session(habitat, start, { changed, print, ask, pick, leave });
@@ -113,6 +113,8 @@ export class Controller {
   readonly press = (key: Key): void => {
     this.session.problem = undefined;
     if (this.question) this.question.press(key);
+    // A password typed ahead of its question would go to the model.
+    else if (this.ssh.loggingIn && key.name !== "ctrl+c") this.session.problem = "Still connecting. That was ignored.";
     else if (key.name === "ctrl+o") this.#unfold();
     else if (this.search) this.#inPicker(key, this.search);
     else if (!this.chooser?.press(key) && !this.#inMenu(key)) this.#inDraft(key);

@@ -13,6 +13,10 @@ export class TuiVoice implements SshVoice {
   prompt: Prompt | undefined;
   ask: Ask | undefined;
 
+  get loggingIn(): boolean {
+    return this.ask !== undefined;
+  }
+
   note(text: string): void {
     this.controller?.print(text);
   }

@@ -101,7 +101,7 @@ describeWith("sshd", "a host that needs a password", (path) => {
     terminal.type(KEYS.ctrlC);
     await onScreen(/was cancelled/);
     await connectAgain();
-    terminal.type("wrong\r");
+    terminal.type("wrong\rtyped ahead\r");
     await onScreen(/That was not accepted/);
     terminal.type(`${PASSWORD}\r`);
     await onScreen(/Reconnected to someone@127.0.0.1\s+┃ my draft/);
@@ -118,6 +118,6 @@ describeWith("sshd", "a host that needs a password", (path) => {
       .flatMap((home) => readdirSync(home, { recursive: true }).map((name) => join(home, name)))
       .filter((file) => statSync(file, { throwIfNoEntry: false })?.isFile());
     expect(files.filter((file) => readFileSync(file).includes(PASSWORD))).toEqual([]);
-    expect(terminal.raw()).not.toContain(PASSWORD);
+    for (const secret of [PASSWORD, "typed ahead"]) expect(terminal.raw()).not.toContain(secret);
   });
 });
