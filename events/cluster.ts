@@ -22,6 +22,8 @@ export interface Cluster {
    * is never in its own way. A node that drops out loses its locks.
    */
   tryLock(name: string, mode: LockMode): Promise<(() => Promise<void>) | undefined>;
+  /** This node has lost its database, and is trying to get back. */
+  onCutOff(handler: () => void): void;
   /** This node was cut off, and has missed whatever was published meanwhile. */
   onRejoin(handler: () => void): void;
   /** Until then, it only publishes, as a command-line tool does. */

@@ -83,6 +83,10 @@ export class PostgresCluster implements Cluster {
     this.#topics.on(`topic:${topic}`, handler);
   }
 
+  onCutOff(handler: () => void): void {
+    this.#topics.on("cut-off", handler);
+  }
+
   onRejoin(handler: () => void): void {
     this.#topics.on("rejoin", handler);
   }
@@ -104,6 +108,7 @@ export class PostgresCluster implements Cluster {
         this.joined = false;
         if (signal.aborted) return;
         onError(storageError(cause));
+        this.#topics.emit("cut-off");
         while (!this.joined && !signal.aborted) {
           await sleep(REJOIN_MS);
           if (!signal.aborted) ({ lost } = await this.#connect(onError).catch(() => ({ lost })));

@@ -12,6 +12,9 @@ const ANONYMOUS_BYTES = 16 * 1024;
 const PROTOCOL = "graphql-transport-ws";
 const PONG = '{"type":"pong"}';
 
+/** Not a refusal, which would make a probe give up. */
+const closeForStorage = (socket: WebSocket) => socket.close(1013, "The Habitat's storage is unavailable");
+
 interface Watched {
   principal?: Principal;
   age: number;
@@ -29,6 +32,10 @@ export class SocketWarden {
   );
 
   constructor(private readonly habitat: Habitat) {
+    // Clients then say why nothing happens, or find a node that still has the database.
+    habitat.cluster?.onCutOff(() => {
+      for (const socket of this.#sockets.keys()) closeForStorage(socket);
+    });
     // Lists and outposts may have missed messages. Their clients connect again, and start afresh.
     habitat.cluster?.onRejoin(() => this.#terminateAll());
   }
@@ -52,8 +59,7 @@ export class SocketWarden {
 
   async signIn(socket: WebSocket, authorization: unknown): Promise<Principal | undefined> {
     const principal = await this.habitat.tokens.authenticate(authorization).catch(() => {
-      // Not a refusal, which would make a probe give up.
-      socket.close(1013, "The Habitat's storage is unavailable");
+      closeForStorage(socket);
       return undefined;
     });
     const watched = this.#sockets.get(socket);

@@ -68,10 +68,13 @@ function onStandIn(databaseEnv) {
     await conversation.event("TextStreamed");
     server.stop();
     open();
+    // It begins while the server is away, on a socket that stays open.
+    const late = stack.watch(conversation.id);
     await leaver.stop();
     await expect(stack.converse()).rejects.toMatchObject({ code: "STORAGE_ERROR", outage: true });
     await stack.habitat.printed(/recording that an outpost left/);
     await server.start();
+    await late.event("TurnEnded");
     const outposts = async () => (await stack.gql("{ outposts { instanceId online } }")).outposts;
     await expect.poll(outposts).toContainEqual({ instanceId: leaver.instanceId, online: false });
     expect([(await conversation.event("TurnEnded")).data.outcome, folder.read("count")]).toEqual(["completed", "x\n"]);

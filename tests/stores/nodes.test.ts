@@ -4,7 +4,6 @@ import { COMPACT, RETRY_TURN } from "../../client/api/composing.ts";
 import { LiveConversation } from "../../client/api/live-conversation.ts";
 import * as api from "../../client/api/operations.ts";
 import { MODEL_SETTINGS, SAVE_PROVIDER } from "../../client/api/settings.ts";
-import { StorageOutage } from "../../domain/errors.ts";
 import { addNode } from "../support/nodes.ts";
 import { startPostgres } from "../support/postgres.ts";
 import { describeWith } from "../support/requires.ts";
@@ -173,9 +172,7 @@ describeWith("postgres", "several Habitat nodes", (program) => {
     const heard = ({ conversationEvents }) => types.push(...conversationEvents.map(({ type }) => type));
     void live.follow(left.signal);
     void other.connection.follow(api.CONVERSATION_EVENTS, () => variables, heard, left.signal);
-    await expect(other.connection.request(api.MESSAGES, { conversationId: conversation.id })).rejects.toThrow(
-      StorageOutage,
-    );
+    await expect.poll(() => other.connection.status.problem).toContain("storage is unavailable");
     await postgres.start();
     await expect.poll(() => types).toContain("TurnEnded");
     await expect.poll(() => live.snapshot).toMatchObject({ loaded: true, state: { turn: null } });
