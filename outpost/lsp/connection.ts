@@ -7,9 +7,10 @@ import { createMessageConnection, ResponseError } from "vscode-languageserver-pr
 import { z } from "zod";
 import { messageOf } from "../../domain/errors.ts";
 import type { GroupWatcher } from "../terminal/groups.ts";
+import { ServerProcess } from "../terminal/server-process.ts";
+import { commandEnvironment } from "../terminal/shell.ts";
 import { ToolError } from "../tool.ts";
 import type { Installed } from "./definitions.ts";
-import { type ServerProcess, startProcess } from "./process.ts";
 
 export const uriOf = (absolute: string): string => pathToFileURL(absolute).href;
 
@@ -46,6 +47,13 @@ const section = (settings: unknown, name = ""): unknown =>
     .filter(Boolean)
     .reduce((value, key) => fields.safeParse(value).data?.[key], settings) ?? null;
 
+async function whyGone(server: ServerProcess): Promise<string> {
+  const how = await server.exited;
+  if (how instanceof Error) return how.message;
+  await server.drained();
+  return `It exited with ${how}. ${server.stderr.slice(-4000).trim().split("\n", 1)[0]?.slice(0, 300)}`.trim();
+}
+
 /** One running server, spoken to over its standard input and output. */
 export class Connection {
   capabilities: lsp.ServerCapabilities = {};
@@ -64,9 +72,10 @@ export class Connection {
     readonly root: string,
     watcher?: GroupWatcher,
   ) {
-    this.#process = startProcess(server, root, watcher);
-    const { child, exited } = this.#process;
-    void exited.then((reason) => this.close(reason));
+    const env = { ...commandEnvironment(), ...server.env };
+    this.#process = new ServerProcess([server.program, ...server.command.slice(1)], { cwd: root, env }, watcher);
+    const { child } = this.#process;
+    void whyGone(this.#process).then((reason) => this.close(reason));
     // The library leaves a failed write as an unhandled rejection, so writes here cannot fail.
     const input = new Writable({ write: (chunk, _, done) => void child.stdin.write(chunk, () => done()) });
     this.#rpc = createMessageConnection(child.stdout, input);

@@ -1,26 +1,11 @@
-import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
-import { randomUUID } from "node:crypto";
-import { once } from "node:events";
 import { existsSync } from "node:fs";
-import { setTimeout as pause } from "node:timers/promises";
 import { ReadBuffer, serializeMessage } from "@modelcontextprotocol/sdk/shared/stdio.js";
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import type { JSONRPCMessage } from "@modelcontextprotocol/sdk/types.js";
-import { processStart } from "../../deploy/home/process-start.ts";
 import { messageOf } from "../../domain/errors.ts";
-import {
-  endGroup,
-  endMarked,
-  type GroupWatcher,
-  MARK_VARIABLE,
-  OWN_MARK,
-  type ProcessGroup,
-} from "../terminal/groups.ts";
+import type { GroupWatcher } from "../terminal/groups.ts";
+import { ServerProcess } from "../terminal/server-process.ts";
 import type { Prepared } from "./prepare.ts";
-
-const KEPT_STDERR = 32 * 1024;
-/** For the last output of a server that has gone, whose pipes something else may hold open. */
-const DRAIN_MS = 200;
 
 /** The SDK's stdio transport ends only the process that it started, which for `npx` is not the server. */
 export class ProcessTransport implements Transport {
@@ -28,8 +13,7 @@ export class ProcessTransport implements Transport {
   onmessage?: Transport["onmessage"];
   /** Why it stopped, unless it was told to. */
   ending: string | undefined;
-  #stderr = "";
-  #running: { child: ChildProcessWithoutNullStreams; group: ProcessGroup; drained: Promise<unknown> } | undefined;
+  #running: ServerProcess | undefined;
   #closing: Promise<void> | undefined;
   readonly #buffer = new ReadBuffer();
 
@@ -40,26 +24,20 @@ export class ProcessTransport implements Transport {
 
   /** Values are hidden before it is cut, so that no part of one shows. */
   get lastWords(): string {
-    return this.prepared.secrets.inError(this.#stderr).trim().slice(-1000);
+    return this.prepared.secrets
+      .inError(this.#running?.stderr ?? "")
+      .trim()
+      .slice(-1000);
   }
 
   async start(): Promise<void> {
     const { command, cwd, env } = this.prepared;
-    const [program = "", ...args] = command;
     if (!existsSync(cwd)) throw new Error("Its `cwd` does not exist.");
-    const mark = OWN_MARK + randomUUID();
-    const child = spawn(program, args, { cwd, env: { ...env, [MARK_VARIABLE]: mark }, detached: true });
-    if (child.pid === undefined) throw (await once(child, "error"))[0];
-    const group = { pgid: child.pid, leaderStart: processStart(child.pid), mark };
-    this.#running = { child, group, drained: new Promise((resolve) => child.once("close", resolve)) };
-    this.watcher?.started(group);
-    // The exit says all that a broken pipe would.
-    for (const pipe of [child.stdin, child.stdout, child.stderr]) pipe.on("error", () => {});
-    child.stdout.on("data", (chunk: Buffer) => this.#read(chunk));
-    child.stderr.setEncoding("utf8").on("data", (text: string) => {
-      this.#stderr = (this.#stderr + text).slice(-KEPT_STDERR);
-    });
-    child.once("exit", (code, signal) => this.#stop(`The server exited with ${signal ?? `code ${code}`}.`));
+    const running = new ServerProcess(command, { cwd, env }, this.watcher);
+    if (running.child.pid === undefined) throw await running.exited;
+    this.#running = running;
+    running.child.stdout.on("data", (chunk: Buffer) => this.#read(chunk));
+    void running.exited.then((how) => this.#stop(`The server exited with ${how}.`));
   }
 
   #stop(reason: string): void {
@@ -89,18 +67,7 @@ export class ProcessTransport implements Transport {
   }
 
   close(): Promise<void> {
-    this.#closing ??= this.#end().then(() => this.onclose?.());
+    this.#closing ??= Promise.resolve(this.#running?.end()).then(() => this.onclose?.());
     return this.#closing;
-  }
-
-  async #end(): Promise<void> {
-    if (!this.#running) return;
-    const { child, group, drained } = this.#running;
-    child.stdin.end();
-    await Promise.all([endGroup(group.pgid), endMarked(group.mark, [group.pgid])]);
-    await Promise.race([drained, pause(DRAIN_MS)]);
-    child.stdout.destroy();
-    child.stderr.destroy();
-    this.watcher?.ended(group);
   }
 }
