@@ -7,8 +7,11 @@ import { type ConversationState, type OpenCall, openCall } from "./state.ts";
 export function completeCall(state: ConversationState, callId: string, result: ToolResult): ConversationEvent[] {
   const call = openCall(state, callId);
   if (!call) return [];
-  const { needsApproval, data: _, ...stored } = result;
-  if (!needsApproval) return [{ type: "ToolCallCompleted", data: { callId, ...stored } }];
+  const { needsApproval, notice, data: _, ...stored } = result;
+  if (!needsApproval) {
+    const completed = { type: "ToolCallCompleted", data: { callId, ...stored } } as const;
+    return notice ? [completed, { type: "NoticeAdded", data: { audience: "user", text: notice } }] : [completed];
+  }
   if (call.approved.includes(needsApproval.subject)) return [];
   return requestApproval(state, callId, { ...needsApproval, grants: needsApproval.grants ?? [] });
 }

@@ -44,6 +44,10 @@ export const toolResult = z.object({
   /** For the model. Never empty. */
   output: z.string(),
   edits: z.array(fileEdit).optional(),
+  /** What language servers said of the edits. `output` ends with it. */
+  diagnostics: z.string().optional(),
+  /** For the user alone, and stored as a notice of its own. */
+  notice: z.string().optional(),
   exitCode: z.int().optional(),
   /** The call may or may not have had its effect. */
   interrupted: z.literal(true).optional(),

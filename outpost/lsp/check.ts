@@ -80,19 +80,29 @@ async function remember(runner: Runner, conversationId: string | undefined, edit
   return edited;
 }
 
-function consented({ pool, context, config }: Asking, server: Installed): Runner | undefined {
+type ServerEdits = { server: Installed; edits: ContentEdit[] };
+/** Says something to the user, and not to the model. */
+type Tell = (notice: string) => void;
+
+function consented({ pool, context, config }: Asking, { server, edits }: ServerEdits, tell: Tell): Runner | undefined {
   try {
     return pool.runner(server, context, config);
   } catch (error) {
-    if (error instanceof ApprovalNeeded || error instanceof Refused) return undefined;
-    throw error;
+    if (error instanceof Refused) return undefined;
+    if (!(error instanceof ApprovalNeeded)) throw error;
+    if (pool.firstMention(server, context)) {
+      const how = `To turn that on, tell the agent "run lsp_diagnostics on ${edits[0]?.path}", and allow it.`;
+      tell(`The ${server.name} language server can check each edit for errors. ${how}`);
+    }
+    return undefined;
   }
 }
 
 /** What to tell the model after these edits. What is not checked in time is checked with its next edit. */
-export async function checkEdits({ server, edits }: { server: Installed; edits: ContentEdit[] }, asking: Asking) {
+export async function checkEdits(group: ServerEdits, asking: Asking, tell: Tell) {
+  const { server, edits } = group;
   const { context, config } = asking;
-  const runner = consented(asking, server);
+  const runner = consented(asking, group, tell);
   if (!runner || runner.givenUp) return "";
   const edited = await remember(runner, context.conversationId, edits);
   if (edited.unchecked.size === 0) return "";

@@ -32,15 +32,21 @@ export class LanguageHost {
 
   /** Adds what the edits broke. They are made already, so this never rejects and never asks. */
   async withDiagnostics(result: ToolResult, context: ToolContext): Promise<ToolResult> {
-    const notes = await this.#check(result, context).catch((error) => {
+    const notices: string[] = [];
+    const notes = await this.#check(result, context, (text) => notices.push(text)).catch((error) => {
       const [problem, last] = [messageOf(error), this.#lastProblem];
       this.#lastProblem = problem;
       return problem === last ? [] : [`[Not checked by a language server: ${problem}]`];
     });
-    return { ...result, output: [result.output, ...notes].filter(Boolean).join("\n") };
+    const diagnostics = notes.filter(Boolean).join("\n").toWellFormed();
+    return {
+      ...result,
+      ...(diagnostics && { diagnostics, output: `${result.output}\n${diagnostics}` }),
+      ...(notices.length > 0 && { notice: notices.join("\n") }),
+    };
   }
 
-  async #check({ edits = [] }: ToolResult, context: ToolContext): Promise<string[]> {
+  async #check({ edits = [] }: ToolResult, context: ToolContext, tell: (notice: string) => void): Promise<string[]> {
     if (languageServersOff()) return [];
     const config = readLanguageConfig(context.home);
     if (config.diagnosticsSeconds === 0) return [];
@@ -53,7 +59,7 @@ export class LanguageHost {
     }
     if (groups.size === 0) return [];
     const [{ checkEdits }, pool] = await Promise.all([import("./check.ts"), this.#servers()]);
-    return Promise.all([...groups.values()].map((group) => checkEdits(group, { context, config, pool })));
+    return Promise.all([...groups.values()].map((group) => checkEdits(group, { context, config, pool }, tell)));
   }
 
   async vacate(folder: string): Promise<void> {

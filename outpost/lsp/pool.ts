@@ -7,6 +7,8 @@ import { commandLine, judgeServer } from "./consent.ts";
 import type { Installed } from "./definitions.ts";
 import { Runner } from "./runner.ts";
 
+const MENTIONS = 1000;
+
 export class Refused extends ToolError {}
 
 /** The servers of all workspaces. One that was started for somebody else needs the same consent as a new one. */
@@ -14,6 +16,7 @@ export class Pool {
   /** The least recently used comes first. */
   readonly #held = new Map<string, { runner: Runner; idle: NodeJS.Timeout }>();
   readonly #ending = new Set<Promise<void>>();
+  readonly #mentioned = new Set<string>();
   #closed = false;
 
   constructor(private readonly watcher?: GroupWatcher) {}
@@ -44,6 +47,15 @@ export class Pool {
     const idle: NodeJS.Timeout = setTimeout(expire, config.languageServerIdleSeconds * 1000).unref();
     this.#held.set(key, { runner, idle });
     return runner;
+  }
+
+  /** True once for each server and conversation. */
+  firstMention({ name }: Installed, { conversationId }: ToolContext): boolean {
+    const key = JSON.stringify([conversationId, name]);
+    if (this.#mentioned.has(key)) return false;
+    if (this.#mentioned.size === MENTIONS) this.#mentioned.clear();
+    this.#mentioned.add(key);
+    return true;
   }
 
   #stop(key: string): void {

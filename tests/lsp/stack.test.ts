@@ -57,7 +57,10 @@ it("asks for a lookup but never for an edit, and remembers once and always", asy
     await chat.event("TurnEnded", from);
   };
   const [first, second, third] = await Promise.all([1, 2, 3].map(() => stack.converse(workspace, { mode: "ASK" })));
-  expect(await checks(first)).toBe(false);
+  expect([await checks(first), await checks(first)]).toEqual([false, false]);
+  const notices = (await first.items()).filter(({ role }) => role === "notice").map(({ text }) => text);
+  expect(notices).toEqual([expect.stringContaining('"run lsp_diagnostics on a.fake"')]);
+  expect(JSON.stringify(stack.model.requests.at(-1).body)).not.toContain("To turn that on");
   await approve(first, "DENY");
   expect(startsIn(stack.root)).toEqual([]);
   await approve(first, "ONCE");

@@ -17,6 +17,14 @@ const SENTENCES: [RegExp, string][] = [
   [/^The commit failed\.$/, "提交失败。"],
   [/^The push failed\.$/, "推送失败。"],
   [/^Removed the worktree of (\S+)\.$/, "已删除 $1 的工作树。"],
+  [
+    /^The (\S+) language server can check each edit for errors\. .*?"(.*)", and allow it\.$/m,
+    "$1 语言服务器可以检查每次修改中的错误。如需开启，请对 Agent 说“$2”，然后批准。",
+  ],
+  [
+    /^Run the language server (.*) until it is idle\. It can run the repository's code\.$/s,
+    "运行语言服务器 $1，直到它空闲为止。它可以运行仓库中的代码。",
+  ],
   [/^Applied the rule /, "已应用规则 "],
   [/^An interrupted call has reported back:/, "一个被中断的调用返回了结果："],
   [/ Trying again in (\d+) s\.$/, " $1 秒后重试。"],
