@@ -1,5 +1,4 @@
 import { ChevronRight, FileInput, FileMinus, FilePen, FilePlus, PanelRight } from "lucide-react";
-import type { ReactNode } from "react";
 import { plainText } from "../../domain/text.ts";
 import type { FileEdit } from "../../domain/tools/result.ts";
 import type { ToolItem } from "../../domain/transcript/items.ts";
@@ -13,46 +12,13 @@ import { useConversation } from "../conversation/context.ts";
 import { IconButton, Spinner } from "../ui/controls.tsx";
 import { Approval } from "./Approval.tsx";
 import { useFold } from "./Fold.tsx";
+import { Hits, Output } from "./Output.tsx";
 import { Question } from "./Question.tsx";
 import { lookOf } from "./tools.ts";
 
 const LIVE_TAIL = 6000;
 /** The card's heading says this. */
 const EXIT_LINE = /\[exit code -?\d+\]\s*$/;
-const LINKED_HITS = 200;
-/** `path:line:text`, `path:count`, or a path alone. */
-const HIT = /^([^:]+?):(\d+):|^([^\s:]+\.\w+)(?=(?::\d+)?$)/;
-
-const Output = ({ children, tail }: { children: ReactNode; tail?: boolean }) => (
-  // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls
-  <div className={`thread-output ${tail ? "tail" : ""}`} tabIndex={0}>
-    <pre>{children}</pre>
-  </div>
-);
-
-function Hits({ output }: { output: string }) {
-  const lines = output.split("\n");
-  return (
-    <Output>
-      {lines.slice(0, LINKED_HITS).map((text, index) => {
-        const [link = "", hit, line, alone] = HIT.exec(text) ?? [];
-        const path = hit ?? alone;
-        return (
-          // biome-ignore lint/suspicious/noArrayIndexKey: the lines never change
-          <div key={index}>
-            {path && (
-              <FileLink path={path} line={line ? Number(line) : undefined}>
-                {link}
-              </FileLink>
-            )}
-            {text.slice(link.length)}
-          </div>
-        );
-      })}
-      {lines.slice(LINKED_HITS).join("\n")}
-    </Output>
-  );
-}
 
 export function Outcome({ item: { result, resolution, subagentId } }: { item: ToolItem }) {
   if (!result) return null;
@@ -175,7 +141,8 @@ export function ToolCall({ item }: { item: ToolItem }) {
   const { kind } = lookOf(item.name);
   const edits = item.result?.edits ?? [];
   const more = edits.length - SHOWN_EDITS;
-  const editsSayAll = edits.length > 0 && item.result?.ok && kind !== "generic";
+  const editsSayAll = edits.length > 0 && item.result?.ok && kind !== "generic" && item.name !== "lsp_rename";
+  const diagnostics = item.result?.diagnostics;
   return (
     <>
       {kind === "command" ? <CommandCard item={item} /> : !editsSayAll && <QuietLine item={item} />}
@@ -186,6 +153,11 @@ export function ToolCall({ item }: { item: ToolItem }) {
         <button type="button" className="thread-line" onClick={() => reveal.set({ pane: "changes" })}>
           {t(`${more} more in Changes`, `另有 ${more} 项，见“变更”`)}
         </button>
+      )}
+      {diagnostics && (
+        <section className="thread-folded thread-problems" aria-label={t("Language server", "语言服务器")}>
+          <Hits output={plainText(diagnostics)} />
+        </section>
       )}
     </>
   );
