@@ -7,6 +7,7 @@ import type { FileEdit } from "../../domain/tools/result.ts";
 import type { ToolItem } from "../../domain/transcript/items.ts";
 import { describeCall } from "../../domain/transcript/plain-text.ts";
 import { type DiffRow, diffRows } from "../api/diff-rows.ts";
+import { verbOf } from "../api/tool-verbs.ts";
 
 /** Each update replaces a call's content whole, so running output is sent by its tail. */
 const LIVE_TAIL = 8000;
@@ -19,6 +20,12 @@ const KINDS: Record<string, ToolKind> = {
   skill_load: "read",
   file_search: "search",
   note_search: "search",
+  lsp_definition: "search",
+  lsp_references: "search",
+  lsp_symbols: "search",
+  lsp_hover: "read",
+  lsp_outline: "read",
+  lsp_diagnostics: "read",
   terminal_run: "execute",
   terminal_process: "execute",
   web_fetch: "fetch",
@@ -26,8 +33,22 @@ const KINDS: Record<string, ToolKind> = {
 };
 
 const optional = z.string().optional().catch(undefined);
+const lineNumber = z
+  .int()
+  .min(1)
+  .max(2 ** 31)
+  .optional()
+  .catch(undefined);
 const fileArguments = z
-  .object({ path: optional, to: optional, old_string: optional, new_string: optional, content: optional })
+  .object({
+    path: optional,
+    to: optional,
+    old_string: optional,
+    new_string: optional,
+    content: optional,
+    line: lineNumber,
+    offset: lineNumber,
+  })
   .catch({});
 
 /** A code block that no backticks in the text can close, since editors read content as Markdown. */
@@ -50,9 +71,11 @@ function kindOf(name: string, to: string | undefined): ToolKind {
 
 /** What is known of a call before it has run. */
 export function describeTool(root: string, toolCallId: string, name: string, args: unknown): ToolCall {
-  const { path, to } = fileArguments.parse(findTool(name) && args);
-  const locations = [path, to].flatMap((each) => (each ? [{ path: resolve(root, each) }] : []));
-  return { toolCallId, title: plainText(describeCall(name, args)), kind: kindOf(name, to), locations, rawInput: args };
+  const { path, to, line, offset } = fileArguments.parse(findTool(name) && args);
+  const locations = [path, to].flatMap((each) => (each ? [{ path: resolve(root, each), line: line ?? offset }] : []));
+  const kind = kindOf(name, to);
+  const title = plainText(describeCall(kind === "delete" ? "Delete" : verbOf(name)[0], args));
+  return { toolCallId, title, kind, locations, rawInput: args };
 }
 
 /** The change that a call would make, for whoever is asked to approve it. */
