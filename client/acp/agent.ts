@@ -1,7 +1,14 @@
 import { realpath } from "node:fs/promises";
 import { isAbsolute } from "node:path";
 import { Readable, Writable } from "node:stream";
-import { type AgentContext, agent, ndJsonStream, PROTOCOL_VERSION, RequestError } from "@agentclientprotocol/sdk";
+import {
+  type AgentContext,
+  agent,
+  type NewSessionRequest,
+  ndJsonStream,
+  PROTOCOL_VERSION,
+  RequestError,
+} from "@agentclientprotocol/sdk";
 import { knownInstanceId } from "../../deploy/home/probe-files.ts";
 import { AnimaError, hasCode, messageOf } from "../../domain/errors.ts";
 import manifest from "../../package.json" with { type: "json" };
@@ -60,7 +67,11 @@ export async function acp(): Promise<void> {
     return connecting;
   };
 
-  async function open(context: AgentContext, start: Start, cwd: string) {
+  async function open(
+    context: AgentContext,
+    start: Start,
+    { cwd, mcpServers }: Pick<NewSessionRequest, "cwd" | "mcpServers">,
+  ) {
     const thread = new Thread({ context, hasForms }, (await connect()).habitat, start, cwd);
     await thread.open().catch(async (error) => {
       await thread.close();
@@ -68,7 +79,7 @@ export async function acp(): Promise<void> {
     });
     threads.set(thread.id, thread);
     // An editor drops updates for a session whose id it has not been given yet.
-    setImmediate(() => thread.begin());
+    setImmediate(() => thread.begin(mcpServers.map(({ name }) => name)));
     return thread;
   }
 
@@ -92,20 +103,20 @@ export async function acp(): Promise<void> {
         authMethods: [],
       };
     })
-    .onRequest("session/new", ({ params: { cwd }, client }) =>
+    .onRequest("session/new", ({ params, client }) =>
       worded(async () => {
-        const place = await locate(await connect(), { workspace: absolute(cwd) });
-        const thread = await open(client, { place, choices: DEFAULTS }, cwd);
+        const place = await locate(await connect(), { workspace: absolute(params.cwd) });
+        const thread = await open(client, { place, choices: DEFAULTS }, params);
         return { sessionId: thread.id, ...thread.settings };
       }),
     )
-    .onRequest("session/load", ({ params: { cwd, sessionId }, client }) =>
+    .onRequest("session/load", ({ params: { cwd, mcpServers, sessionId }, client }) =>
       worded(async () => {
         absolute(cwd);
         if (!sessionId) throw new AnimaError("BAD_INPUT", "sessionId is empty.");
         const { id } = await openConversation(await connect(), { resume: sessionId });
         await threads.get(id)?.close({ keep: true });
-        return (await open(client, { id, choices: DEFAULTS }, cwd)).settings;
+        return (await open(client, { id, choices: DEFAULTS }, { cwd, mcpServers })).settings;
       }),
     )
     .onRequest("session/list", ({ params }) =>

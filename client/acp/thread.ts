@@ -16,6 +16,7 @@ import { type CommandOutcome, runInput } from "../api/slash-commands.ts";
 import { BLOB } from "../api/thread-operations.ts";
 import { Session, type Start } from "../tui/session.ts";
 import { Asking, type Editor } from "./asking.ts";
+import { notStarted } from "./editor-servers.ts";
 import { aside, chunk, Mirror } from "./mirror.ts";
 import { readPrompt } from "./prompt-content.ts";
 import { configOptionsOf, modesOf } from "./settings.ts";
@@ -95,10 +96,12 @@ export class Thread {
   }
 
   /** For when the editor has been given the session's id. */
-  begin(): void {
+  begin(editorServers: readonly string[]): void {
     this.#known = true;
     this.#changed();
-    this.#session.attempt(this.#session.readProject());
+    const reading = this.#session.readProject();
+    this.#session.attempt(reading);
+    void notStarted(editorServers, this.habitat, this.id, reading).then((text) => text && this.#send(aside(text)));
   }
 
   async set(option: string, value: string): Promise<void> {

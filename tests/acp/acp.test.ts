@@ -67,6 +67,35 @@ it("streams a turn with its context, plan and diff, and replays it on load", asy
   expect(next.text()).toBe("All done 好");
 });
 
+it("names the editor's MCP servers that the project lacks, on a new or a loaded session", async () => {
+  const { root } = stack.folder({ ".mcp.json": '{ "shared": { "command": "true" } }' });
+  const env = [{ name: "KEY", value: "hunter2" }];
+  const servers = ["shared", "tickets"].map((name) => ({ name, command: "/bin/true", args: [], env }));
+  const editor = await startEditor(stack);
+  const told = () => editor.text().match(/did not start .*\s+```\ntickets\n```\s+.*`\.mcp\.json`/g)?.length;
+  const { sessionId } = await editor.open(root, servers);
+  await editor.until(() => told() === 1);
+  await editor.load(sessionId, root, servers);
+  await editor.until(() => told() === 2);
+  expect(editor.text()).not.toMatch(/shared|hunter2/);
+  await editor.prompt("/mcp trust shared");
+  await editor.prompt("/mcp trust shared");
+  expect(editor.text()).toContain("Trusted shared.");
+});
+
+it("gives language server calls a title, a kind and a line", async () => {
+  const { root, editor } = await opened();
+  const at = { path: "a b.txt", line: 2, symbol: "two" };
+  const calls = [call("lsp_references", at), call("lsp_hover", at), call("lsp_rename", { ...at, new_name: "dos" })];
+  await editor.prompt([call("toolset_load", { toolsets: ["lsp"] }), ...calls, done]);
+  const locations = [{ path: join(root, at.path), line: 2 }];
+  expect(editor.of("tool_call").slice(1)).toMatchObject([
+    { title: "Find uses of two", kind: "search", locations },
+    { title: "Look up two", kind: "read", locations },
+    { title: "Rename two → dos", kind: "edit", locations },
+  ]);
+});
+
 it("loads more than a page, then shows another client's turn", async () => {
   const workspace = stack.folder({ a: "" });
   const other = await stack.converse(workspace);
@@ -86,7 +115,7 @@ it("asks permission: once, reject, always, and for a subagent", async () => {
   const { root, editor } = await opened({ permit: ({ toolCall }) => answers[titles.push(toolCall.title) - 1] });
   const delegate = call("subagent_run", { agent: "coding-worker", goal: stack.script([run("mkdir d"), done]) });
   await editor.prompt([run("touch a"), run("touch b"), run("touch c"), run("touch c"), delegate, done]);
-  expect(titles).toEqual([..."abc"].map((f) => `terminal_run touch ${f}`).concat("Subagent: terminal_run mkdir d"));
+  expect(titles).toEqual([..."abc"].map((f) => `Run touch ${f}`).concat("Subagent: Run mkdir d"));
   expect([..."abcd"].filter((name) => existsSync(join(root, name)))).toEqual(["a", "c", "d"]);
 });
 

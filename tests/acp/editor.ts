@@ -40,14 +40,14 @@ export async function startEditor(stack, { permit, form, env } = {}) {
     async until(reached) {
       while (!reached()) await once(changes, "change");
     },
-    async open(cwd) {
-      const session = await agent.request("session/new", { cwd, mcpServers: [] });
+    async open(cwd, mcpServers = []) {
+      const session = await agent.request("session/new", { cwd, mcpServers });
       editor.sessionId = session.sessionId;
       return session;
     },
-    load(sessionId, cwd) {
+    load(sessionId, cwd, mcpServers = []) {
       editor.sessionId = sessionId;
-      return agent.request("session/load", { sessionId, cwd, mcpServers: [] });
+      return agent.request("session/load", { sessionId, cwd, mcpServers });
     },
     async prompt(steps, ...blocks) {
       const prompt = [{ type: "text", text: typeof steps === "string" ? steps : stack.script(steps) }, ...blocks];
