@@ -1,9 +1,11 @@
 import { execFileSync } from "node:child_process";
 import { afterAll, beforeAll, expect, it, onTestFinished } from "vitest";
 import { COMPACT, RETRY_TURN } from "../../client/api/composing.ts";
+import { GIT_COMMIT } from "../../client/api/git.ts";
 import { LiveConversation } from "../../client/api/live-conversation.ts";
 import * as api from "../../client/api/operations.ts";
 import { MODEL_SETTINGS, SAVE_PROVIDER } from "../../client/api/settings.ts";
+import { OPEN_SHELL, WRITE_SHELL } from "../../client/api/shells.ts";
 import { addNode } from "../support/nodes.ts";
 import { startPostgres } from "../support/postgres.ts";
 import { describeWith } from "../support/requires.ts";
@@ -86,6 +88,31 @@ describeWith("postgres", "several Habitat nodes", (program) => {
     await Promise.any(undos);
     expect(folder.read("a")).toBe("one");
     for (const node of [stack, other]) await sendOn(node, conversation, [{ text: "Free again." }]);
+  });
+
+  it("serve a commit, a shell, a deletion and a revocation, wherever each request lands", async () => {
+    const repo = stack.repository({ a: "one" });
+    repo.git("config", "user.name", "Ada");
+    repo.git("config", "user.email", "ada@example.invalid");
+    repo.write("a", "two");
+    const conversation = await stack.converse(repo);
+    const conversationId = conversation.id;
+    await other.connection.request(GIT_COMMIT, { conversationId, paths: ["a"], message: "From afar" });
+    expect(repo.git("log", "-1", "--format=%s")).toContain("From afar");
+
+    const { openShell: shell } = await other.connection.request(OPEN_SHELL, { conversationId, cols: 80, rows: 24 });
+    await stack.connection.request(WRITE_SHELL, { shell, writer: "w", serial: 0, text: "exit\r" });
+    await conversation.event("ShellClosed");
+
+    await sendOn(other, conversation, [{ text: "Never ends", hold: gate().hold }]);
+    await conversation.event("TextStreamed");
+    await conversation.mutate("deleteConversation", "", "");
+    await expect(sendOn(other, conversation, [])).rejects.toMatchObject({ code: "NOT_FOUND" });
+
+    const { createToken } = await stack.gql('mutation { createToken(role: "viewer", name: "guest") }');
+    const guest = await stack.connect(createToken).socket();
+    await other.connection.request('mutation { revokeToken(name: "guest") }', {});
+    expect(await guest.closed).toMatchObject({ code: "UNAUTHENTICATED" });
   });
 
   it("keep every provider that they save at the same moment", async () => {
