@@ -6,7 +6,6 @@ import { constants } from "node:os";
 import { join } from "node:path";
 import { processStart } from "../../deploy/home/process-start.ts";
 import { hasCode, messageOf } from "../../domain/errors.ts";
-import { withoutMasters } from "../pty/masters.ts";
 import { ToolError } from "../tool.ts";
 import { endGroup, endMarked, type GroupWatcher, MARK_VARIABLE, signalGroup } from "./groups.ts";
 import { Output } from "./output.ts";
@@ -61,7 +60,7 @@ export class Command {
     const { line, cwd, background, shell, pipe } = options;
     const mark = options.markPrefix + randomUUID();
     try {
-      const child = spawn(...withoutMasters(shell.path, [...shell.args, line]), {
+      const child = spawn(shell.path, [...shell.args, line], {
         cwd,
         env: { ...commandEnvironment(), PWD: cwd, [MARK_VARIABLE]: mark },
         detached: true,

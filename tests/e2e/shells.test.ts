@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, statSync } from "node:fs";
+import { chmodSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import * as api from "../../client/api/shells.ts";
@@ -149,12 +149,16 @@ describe("a user's shell", () => {
     await view.run("echo code=$?", /code=130/);
   });
 
-  it("keeps its descriptor from other shells and the agent's commands", async () => {
+  it("keeps its descriptor from other shells, the agent's commands and every other child, such as a git hook", async () => {
     const line = "echo masters=$(ls -l /proc/self/fd/ | grep -c ptmx)";
     await open();
     await (await open()).run(line, /masters=0/);
     const { results } = await conversation.turn([call("terminal_run", { command: line }), { text: "Done." }]);
     expect(results[0].output).toContain("masters=0");
+    const repository = stack.repository();
+    repository.write(".git/hooks/post-checkout", `#!/bin/sh\n${line}; exit 1\n`);
+    chmodSync(repository.path(".git/hooks/post-checkout"), 0o755);
+    await expect(stack.converse(repository, { worktree: true })).rejects.toThrow("masters=0");
   });
 
   it("ends with its conversation, and so does what it started", async () => {
