@@ -21,6 +21,8 @@ export class Conversation extends Aggregate<ConversationEvent> {
   /** Calls closed with an unknown outcome, whose true result may still arrive. */
   readonly interrupted = new Set<string>();
   readonly openShells = new Set<string>();
+  /** Of the commits and pushes that have not ended, by id. */
+  readonly gitCommands = new Map<string, string>();
   #busyWith: string | undefined;
 
   constructor(
@@ -67,5 +69,7 @@ export class Conversation extends Aggregate<ConversationEvent> {
     else if (event.type === "LateResultReceived") this.interrupted.delete(event.data.callId);
     else if (event.type === "ShellOpened") this.openShells.add(event.data.id);
     else if (event.type === "ShellClosed") this.openShells.delete(event.data.id);
+    else if (event.type === "GitActionStarted") this.gitCommands.set(event.data.id, event.data.command);
+    else if (event.type === "GitActionEnded") this.gitCommands.delete(event.data.id);
   }
 }

@@ -1,4 +1,5 @@
 import { EventEmitter, on, once, setMaxListeners } from "node:events";
+import { resumeGitActions } from "../commands/git/follow.ts";
 import { newId } from "../commands/ids.ts";
 import { unwantedCalls } from "../commands/outpost-reports.ts";
 import type { OutpostLinks, Services } from "../commands/services.ts";
@@ -131,6 +132,7 @@ export class OutpostGateway implements OutpostLinks {
     }
     this.#arrivals.emit(instanceId);
     watchShells(this.services, instanceId).catch((error) => this.services.report(error, "following shells"));
+    resumeGitActions(this.services, instanceId).catch((error) => this.services.report(error, "following git"));
     return (async function* () {
       for await (const [message] of messages) yield message;
     })();

@@ -8,7 +8,7 @@ import { LSP_TOOLS } from "../domain/tools/lsp.ts";
 import { capOutput, failure, type ToolResult } from "../domain/tools/result.ts";
 import { repositoryTop } from "./files/ignores.ts";
 import { fileTools } from "./files/index.ts";
-import { gitRequests } from "./git/requests.ts";
+import { gitRequests, stopGitActions } from "./git/requests.ts";
 import { LanguageHost } from "./lsp/host.ts";
 import type { McpHost } from "./mcp/host.ts";
 import { Projects } from "./project/projects.ts";
@@ -206,6 +206,7 @@ export class Outpost {
   /** Ends every process that a tool started. */
   async close(): Promise<void> {
     await Promise.all([
+      stopGitActions(),
       this.#shells.close(),
       this.#terminal.close(),
       this.#languages.close(),

@@ -38,6 +38,14 @@ export interface GitDiff {
 
 export type GitAction = { kind: "commit"; paths: string[]; message: string } | { kind: "push" };
 
+/** One whose end has not been recorded yet. */
+export interface PendingGitAction {
+  id: string;
+  conversationId: string;
+  kind: GitAction["kind"];
+  by: string;
+}
+
 export interface GitOutcome {
   /** `null` when contact with the outpost was lost. */
   ok: boolean | null;

@@ -1,4 +1,5 @@
 import type { EventOf } from "../event.ts";
+import type { PendingGitAction } from "../git/types.ts";
 import type { McpConsent } from "../mcp/types.ts";
 import type { OpenShell, ShellEnding } from "./shells.ts";
 import type { SshRoute } from "./ssh.ts";
@@ -26,6 +27,9 @@ export type OutpostEvent = EventOf<{
   /** A user's own shell. Unlike its conversation's events, these outlast a deletion. */
   ShellStarted: OpenShell;
   ShellEnded: ShellEnding & { id: string };
+  /** A user's commit or push, so that a Habitat that restarts asks how it ended. */
+  GitActionPending: PendingGitAction;
+  GitActionSettled: { id: string };
   WorkspaceUsed: { root: string };
   WorkspaceForgotten: { root: string };
   GrantAdded: WorkspaceGrant;

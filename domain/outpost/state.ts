@@ -1,4 +1,5 @@
 import type { Recorded } from "../event.ts";
+import type { PendingGitAction } from "../git/types.ts";
 import type { OutpostEvent, WorkspaceConsent, WorkspaceGrant } from "./events.ts";
 import type { OpenShell } from "./shells.ts";
 import type { SshRoute } from "./ssh.ts";
@@ -20,6 +21,7 @@ export interface OutpostState {
   grants: (WorkspaceGrant & { by: string; at: string })[];
   ssh?: SshRoute;
   shells?: OpenShell[];
+  gitActions?: PendingGitAction[];
   mcpConsents?: WorkspaceConsent[];
 }
 
@@ -53,6 +55,10 @@ export function evolveOutpost(state: OutpostState, event: Recorded<OutpostEvent>
       return { ...state, shells: [...(state.shells ?? []), event.data] };
     case "ShellEnded":
       return { ...state, shells: state.shells?.filter(({ id }) => id !== event.data.id) };
+    case "GitActionPending":
+      return { ...state, gitActions: [...(state.gitActions ?? []), event.data] };
+    case "GitActionSettled":
+      return { ...state, gitActions: state.gitActions?.filter(({ id }) => id !== event.data.id) };
     case "WorkspaceUsed":
     case "WorkspaceForgotten": {
       const { root } = event.data;

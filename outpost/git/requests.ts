@@ -3,7 +3,14 @@ import type { Place } from "./status.ts";
 
 type Handlers = { [M in keyof GitRequests]: (params: GitRequests[M]["params"]) => Promise<GitRequests[M]["reply"]> };
 
-const review = () => import("./review.ts");
+let loaded: Promise<typeof import("./review.ts")> | undefined;
+function review() {
+  loaded ??= import("./review.ts");
+  return loaded;
+}
+
+/** A commit that outlived its outpost would keep the index locked, and nobody could stop it. */
+export const stopGitActions = async () => (await loaded)?.stopAll();
 
 /** `placeOf` checks that a folder may be a workspace. */
 export const gitRequests = (placeOf: (workspaceRoot: string) => Place): Handlers => ({

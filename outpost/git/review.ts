@@ -3,6 +3,7 @@ import { AnimaError, messageOf } from "../../domain/errors.ts";
 import type { GitAction, GitOutcome, GitState } from "../../domain/git/types.ts";
 import { LIMITS } from "../../domain/limits.ts";
 import { repositoryTop } from "../files/ignores.ts";
+import { isWithin } from "../sandbox.ts";
 import { commit } from "./commit.ts";
 import { push } from "./push.ts";
 import { type Place, readStatus } from "./status.ts";
@@ -10,8 +11,10 @@ import { type Place, readStatus } from "./status.ts";
 export { digest, readDiff } from "./diff.ts";
 
 const WAIT_MS = 20_000;
-/** How long an outcome waits for a Habitat that has lost its connection. */
-const KEEP_MS = 10 * 60_000;
+/** For a Habitat that is away. */
+const OUTCOMES_KEPT = 100;
+/** An action is in the log before it is here, so a question can overtake its start. */
+const STARTING_MS = 2000;
 
 /** By workspace. */
 const running = new Map<string, { kind: GitAction["kind"]; stop: AbortController }>();
@@ -38,19 +41,30 @@ export function start(place: Place, id: string, action: GitAction): null {
     .finally(() => {
       clearTimeout(deadline);
       running.delete(place.root);
-      setTimeout(() => outcomes.delete(id), KEEP_MS).unref();
     });
-  outcomes.set(id, outcome);
+  const [oldest] = outcomes.set(id, outcome).keys();
+  if (oldest !== undefined && outcomes.size > OUTCOMES_KEPT) outcomes.delete(oldest);
   return null;
 }
 
-export async function wait(id: string, waitMs = WAIT_MS): Promise<GitOutcome | null> {
+export async function wait(id: string): Promise<GitOutcome | null> {
+  if (!outcomes.has(id)) await pause(STARTING_MS);
   const outcome = outcomes.get(id);
   if (!outcome) throw new AnimaError("NOT_FOUND", "The outpost has restarted, or never got the request.");
-  return Promise.race([outcome, pause(waitMs, null, { ref: false })]);
+  return Promise.race([outcome, pause(WAIT_MS, null, { ref: false })]);
+}
+
+export function assertNoneIn(folder: string): void {
+  const [, action] = [...running].find(([root]) => isWithin(folder, root)) ?? [];
+  if (action) throw new AnimaError("CONFLICT", `A ${action.kind} is running in this worktree. Wait, or stop it.`);
 }
 
 export function stop({ root }: Place): null {
   running.get(root)?.stop.abort(new Error("It was stopped before it finished."));
   return null;
+}
+
+export async function stopAll(): Promise<void> {
+  for (const { stop } of running.values()) stop.abort(new Error("The probe was stopped before it finished."));
+  await Promise.all(outcomes.values());
 }

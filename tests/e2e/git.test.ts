@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import * as api from "../../client/api/git.ts";
 import { AUDIT } from "../../client/api/inspection.ts";
+import { startLink } from "../support/link.ts";
 import { makeFolder } from "../support/repository.ts";
 import { call } from "../support/scripted-model.ts";
 import { startStack } from "../support/stack.ts";
@@ -325,5 +326,55 @@ describe("push", () => {
     }
     await git.conversation.turn([{ text: "Seen." }]);
     expect(JSON.stringify(git.conversation.events)).not.toContain("hunter");
+  });
+});
+
+describe("an action that is cut off", () => {
+  /** A commit whose hook waits for `.git/go`, on a probe of its own. */
+  async function held(machine, env) {
+    const probe = await stack.startProbe({ machine, env });
+    const repo = stack.repository();
+    repo.git("config", "user.name", "Ada");
+    repo.git("config", "user.email", "ada@example.invalid");
+    repo.write("a", "1\n");
+    program(repo, ".git/hooks/pre-commit", "touch .git/started; until [ -e .git/go ]; do sleep 0.02; done");
+    const git = await open(repo, { outpostInstanceId: probe.instanceId });
+    const outcome = git.commit(["a"]).catch((error) => error);
+    await expect.poll(() => existsSync(repo.path(".git/started"))).toBe(true);
+    const audited = async () => (await git.audit()).map((entry) => entry.outcome);
+    return { probe, repo, git, outcome, audited };
+  }
+
+  it("is followed across a lost link, and recorded once", async () => {
+    const link = await startLink(stack.url);
+    stack.onClose(() => link.close());
+    const { probe, repo, git, outcome, audited } = await held("train", { ANIMA_HABITAT_URL: link.url });
+    link.cut();
+    repo.write(".git/go", "");
+    expect(await outcome).toMatchObject({ ok: true });
+    await git.conversation.turn([{ text: "Done." }]);
+    expect(git.conversation.events.filter(({ type }) => type === "GitActionEnded")).toHaveLength(1);
+    expect(await audited()).toEqual(["SUCCEEDED"]);
+    await probe.stop();
+  });
+
+  it("leaves the index as it was when the probe is stopped", async () => {
+    const { probe, repo, outcome, audited } = await held("desk");
+    await probe.stop();
+    expect(existsSync(repo.path(".git/index.lock"))).toBe(false);
+    expect(repo.git("status", "--porcelain")).toBe("?? a\n");
+    await stack.startProbe({ machine: "desk" });
+    expect((await outcome).ok).not.toBe(true);
+    expect(await audited()).not.toContain("RUNNING");
+  });
+
+  it.each(["SIGTERM", "SIGKILL"])("is recorded by the next Habitat, after %s", async (signal) => {
+    const { repo, git, audited } = await held(signal);
+    await stack.habitat.stop(signal);
+    repo.write(".git/go", "");
+    await stack.startHabitat();
+    await expect.poll(audited).toEqual(["SUCCEEDED"]);
+    const { requests } = await git.conversation.turn([{ text: "Done." }]);
+    expect(JSON.stringify(requests[0].body)).toContain("Committed 1 file on main");
   });
 });
