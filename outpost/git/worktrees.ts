@@ -8,6 +8,7 @@ import { WORKTREES_FOLDER, type Worktree } from "../../domain/outpost/worktrees.
 import { repositoryTop } from "../files/ignores.ts";
 import { entryAt, isWithin, realPath } from "../sandbox.ts";
 import { realFolder, workspaceRoot } from "../workspace.ts";
+import { assertNoneIn } from "./review.ts";
 import { git } from "./run.ts";
 import { findLosses, gitText } from "./worktrees-losses.ts";
 
@@ -113,6 +114,7 @@ export function removeWorktree(
   const { gitDir, path } = worktree;
   async function confirmed() {
     const losses = await worktreeLosses(bounds, worktree);
+    assertNoneIn(path);
     if (losses.confirmation === null || losses.confirmation === confirmation) return losses;
     const why = confirmation ? "has changed since that list was made" : "has work that would be lost";
     throw new AnimaError("CONFLICT", `The worktree ${why}. Review it and confirm; nothing was removed.`);

@@ -1,11 +1,13 @@
 import { chmodSync, existsSync, readFileSync, rmSync } from "node:fs";
 import { dirname } from "node:path";
 import { afterAll, beforeAll, expect, it } from "vitest";
+import { GIT_COMMIT, GIT_STOP } from "../../client/api/git.ts";
 import { CONVERSATIONS, FORK } from "../../client/api/operations.ts";
 import { groupByWorkspace } from "../../client/api/workspaces.ts";
 import { REMOVE_WORKTREE, WORKTREE_LOSSES } from "../../client/api/worktrees.ts";
 import { makeFolder } from "../support/repository.ts";
 import { call, gate } from "../support/scripted-model.ts";
+import { openShell, viewShell } from "../support/shells.ts";
 import { startStack } from "../support/stack.ts";
 import { KEYS, openTerminal } from "../support/terminal.ts";
 
@@ -167,6 +169,34 @@ it("ends what runs in a worktree, and asks again about what that saved as it end
   await agent.turn([call("terminal_run", { command, background: true }), ready, { text: "Started" }]);
   await expect(agent.remove()).rejects.toThrow("has work that would be lost");
   expect((await agent.losses()).untracked.items).toEqual(["saved"]);
+});
+
+it("ends a shell with its worktree, but not for a removal that is refused", async () => {
+  const agent = await start(stack.repository(FILES));
+  const view = viewShell(stack.connection, await openShell(stack.connection, agent.id));
+  await view.run("touch notes; echo made$?", /made0/);
+  await expect(agent.remove()).rejects.toThrow("has work that would be lost");
+  await view.run("rm notes; echo gone$?", /gone0/);
+  await agent.remove();
+  await view.ended;
+  expect((await agent.event("ShellClosed")).data.cause).toBe("discarded");
+  expect(existsSync(agent.path)).toBe(false);
+  await expect(openShell(stack.connection, agent.id)).rejects.toThrow("was removed");
+});
+
+it("keeps a worktree while a commit runs in it", async () => {
+  const repository = stack.repository(FILES);
+  repository.git("config", "user.name", "Ada");
+  repository.git("config", "user.email", "ada@example.invalid");
+  repository.write(".git/hooks/post-commit", `#!/bin/sh\ntouch ${repository.path("started")}; sleep 600\n`);
+  chmodSync(repository.path(".git/hooks/post-commit"), 0o755);
+  const agent = await start(repository);
+  agent.folder.write("a.txt", "two");
+  const committed = stack.gql(GIT_COMMIT, { conversationId: agent.id, paths: ["a.txt"], message: "Two" });
+  await expect.poll(() => existsSync(repository.path("started"))).toBe(true);
+  await expect(agent.remove((await agent.losses()).confirmation)).rejects.toThrow("A commit is running");
+  await stack.gql(GIT_STOP, { conversationId: agent.id });
+  expect((await committed).gitCommit.ok).toBe(true);
 });
 
 it("finds work that git status leaves out: an unwatched file and a submodule's own commit", async () => {

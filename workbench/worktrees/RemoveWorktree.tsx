@@ -64,6 +64,9 @@ export function RemoveWorktree({ worktree, onClose }: { worktree: Worktree; onCl
         <dd className="mono">{worktree.checkout}</dd>
       </dl>
       {losses ? <Losses losses={losses} /> : error ? <Failed error={error} retry={look} /> : <Loading />}
+      <p className="faint">
+        {t("Its shells and background commands end with it.", "其中的 Shell 和后台命令也会随之结束。")}
+      </p>
     </Confirm>
   );
 }
