@@ -48,6 +48,13 @@ describeWith("chromium", "worktrees in the workbench", (chromium) => {
     await page.keyboard.press("Escape");
     expect(folder.read("a.txt")).toBe("precious");
 
+    const row = group.getByRole("listitem").filter({ hasText: branch.slice(-8) });
+    await row.hover();
+    await button("Delete", row).click();
+    await dialog().getByText("Its worktree stays, because it holds work: Uncommitted changes (1)").waitFor();
+    expect(await dialog().innerText()).toContain(path);
+    await page.keyboard.press("Escape");
+
     await button(branch).click();
     await button("Discard and remove").click();
     await page.getByText(`${branch} · removed`).waitFor();

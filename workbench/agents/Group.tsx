@@ -1,5 +1,5 @@
 import { Archive, ChevronDown, ChevronRight, GitBranch, Plus, Trash2 } from "lucide-react";
-import { useState } from "react";
+import { lazy, Suspense, useState } from "react";
 import { Link, useLocation } from "wouter";
 import { ARCHIVE, type ConversationSummary, DELETE } from "../../client/api/operations.ts";
 import { checkoutOf, type WorkspaceGroup } from "../../client/api/workspaces.ts";
@@ -14,6 +14,8 @@ import { Confirm } from "../ui/Dialog.tsx";
 import { toast } from "../ui/toasts.tsx";
 import { StatusMark } from "./StatusMark.tsx";
 import { useCreate } from "./use-create.ts";
+
+const Fate = lazy(async () => ({ default: (await import("../worktrees/Fate.tsx")).Fate }));
 
 const FIRST_ROWS = 10;
 const MORE_ROWS = 50;
@@ -80,16 +82,22 @@ function Row({ conversation, hint }: { conversation: ConversationSummary; hint?:
           onClose={() => setDeleting(false)}
           onConfirm={() => mutate(DELETE, { conversationId }).then(leave)}
         >
-          {t(
-            "Its messages and history are erased for good. Files in the workspace, and forks, stay as they are.",
-            "其消息与历史将被永久抹除。工作区中的文件和分叉不受影响。",
-          )}
-          {worktree &&
-            !worktree.removed &&
-            t(
-              ` Its worktree and the branch ${worktree.branch} go too, unless they hold work or another conversation uses them.`,
-              `其工作树和分支 ${worktree.branch} 也会被删除，除非其中还有工作，或有其他对话在使用。`,
+          <p>
+            {t(
+              "Its messages and history are erased for good. Files in the workspace, and forks, stay as they are.",
+              "其消息与历史将被永久抹除。工作区中的文件和分叉不受影响。",
             )}
+          </p>
+          {worktree && !worktree.removed && workspaceRoot && (
+            <Suspense>
+              <Fate
+                conversationId={conversationId}
+                branch={worktree.branch}
+                folder={workspaceRoot}
+                host={outpost?.hostname}
+              />
+            </Suspense>
+          )}
         </Confirm>
       )}
     </li>
