@@ -85,6 +85,9 @@ export const LIMITS = {
   /** Standard introspection needs 15. */
   queryDepth: 16,
   queryTokens: 5000,
+  /** The latest conversations, in the workbench's sidebar and shell completion, and in the TUI's picker. */
+  recentConversations: 5000,
+  pickedConversations: 200,
   pageItems: 500,
   pageEvents: 10_000,
   /** A page ends early at this size: mercurius closes a socket that has 16 MiB waiting. */

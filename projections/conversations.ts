@@ -1,10 +1,11 @@
+import { hash } from "node:crypto";
 import type { Knex } from "knex";
 import type { RecordedEvent } from "../domain/conversation/events.ts";
 import { type ConversationState, evolve, NO_CONVERSATION, statusOf } from "../domain/conversation/state.ts";
 import type { StoredEvent } from "../events/log.ts";
 import { upsertRows } from "../events/sql/rows.ts";
 import { Feed } from "./feed.ts";
-import { byStream, loadStates, type Projection } from "./projection.ts";
+import { byStream, IDS_PER_QUERY, loadStates, type Projection } from "./projection.ts";
 
 export interface ConversationView {
   id: string;
@@ -14,15 +15,34 @@ export interface ConversationView {
 export interface ListFilter {
   platform: string;
   archived: boolean;
+  outpostInstanceId?: string | null;
+  workspaceRoot?: string | null;
+  /** The last conversation of the page before. */
+  after?: { activeAt: string; id: string } | null;
   limit?: number;
 }
 
 export const CONVERSATIONS = "view_conversations";
-const COLUMNS = ["id", "platform", "archived", "running", "active_at", "world_id", "outpost_id", "head_pos", "state"];
+const COLUMNS = [
+  "id",
+  "platform",
+  "archived",
+  "running",
+  "active_at",
+  "world_id",
+  "outpost_id",
+  "root_hash",
+  "head_pos",
+  "state",
+];
+
+/** A path can be longer than PostgreSQL indexes. */
+const rootHash = (root: string | undefined): string =>
+  hash("sha256", JSON.stringify(root ?? null), "base64").slice(0, 22);
 
 function toRow(id: string, state: ConversationState): Knex.Value[] {
   const { platform, archived, turn, activeAt, world, outpostInstanceId, headPos } = state;
-  const place = [world?.id ?? null, outpostInstanceId];
+  const place = [world?.id ?? null, outpostInstanceId, rootHash(state.workspace?.root)];
   return [id, platform, archived, turn !== null, activeAt, ...place, headPos, JSON.stringify(state)];
 }
 
@@ -58,9 +78,11 @@ export class Conversations implements Projection {
       table.text("active_at").notNullable();
       table.text("world_id").index();
       table.text("outpost_id").index();
+      table.text("root_hash").notNullable();
       table.integer("head_pos").notNullable();
       table.text("state").notNullable();
       table.index(["platform", "archived", "active_at", "id", "head_pos"], `${CONVERSATIONS}_list`);
+      table.index(["root_hash", "platform", "archived", "active_at", "id"], `${CONVERSATIONS}_root`);
     });
   }
 
@@ -87,8 +109,14 @@ export class Conversations implements Projection {
   }
 
   /** Newest activity first. */
-  async list({ limit, ...filter }: ListFilter, among?: { has(id: string): boolean }): Promise<ConversationView[]> {
-    const query = this.db(CONVERSATIONS).where(filter).orderBy("active_at", "desc").select("id", "head_pos");
+  async list(filter: ListFilter, among?: ReadonlyMap<string, unknown>): Promise<ConversationView[]> {
+    const { platform, archived, outpostInstanceId, workspaceRoot, after, limit } = filter;
+    const query = this.db(CONVERSATIONS).where({ platform, archived }).select("id", "head_pos");
+    query.orderBy("active_at", "desc").orderBy("id", "desc");
+    if (outpostInstanceId != null) query.where({ outpost_id: outpostInstanceId });
+    if (workspaceRoot != null) query.where({ root_hash: rootHash(workspaceRoot) });
+    if (after) query.whereRaw("(active_at, id) < (?, ?)", [after.activeAt, after.id]);
+    if (among && among.size <= IDS_PER_QUERY) query.whereIn("id", [...among.keys()]);
     if (limit && !among) query.limit(limit);
     const all: { id: string; head_pos: number }[] = await query;
     const rows = all.filter(({ id }) => among?.has(id) ?? true).slice(0, limit);
@@ -101,6 +129,12 @@ export class Conversations implements Projection {
     const views: ConversationView[] = [];
     for (const [id, state] of states) if (state) views.push({ id, state });
     return views;
+  }
+
+  /** How far each conversation's stream had come when it was last applied. */
+  async positions(): Promise<Map<string, number>> {
+    const rows: { id: string; head_pos: number }[] = await this.db(CONVERSATIONS).select("id", "head_pos");
+    return new Map(rows.map(({ id, head_pos }) => [id, head_pos]));
   }
 
   outpostsWithOpenTurn(): Promise<string[]> {

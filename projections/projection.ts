@@ -26,7 +26,7 @@ export function byStream<E>(kind: StreamKind, events: StoredEvent[]): Map<string
 }
 
 /** Databases limit how many values a statement may have. */
-const IDS_PER_QUERY = 500;
+export const IDS_PER_QUERY = 500;
 
 /** The JSON `state` column of these rows. */
 export async function loadStates<State>(db: Knex, table: string, ids: string[]): Promise<Map<string, State>> {

@@ -37,6 +37,14 @@ const ran = (command) => [
 const found = async (text) =>
   (await views.messages.search(text, { platform: "coding", archived: false })).map(({ id }) => id);
 
+it("pages through conversations that were active at the same moment", async () => {
+  for (const id of ["b", "d", "a", "c"]) await record(id, CREATED);
+  const page = async (after) =>
+    (await views.conversations.list({ platform: "coding", archived: false, limit: 2, after })).map(({ id }) => id);
+  expect(await page()).toEqual(["d", "c"]);
+  expect(await page({ activeAt: draft(CREATED).at, id: "c" })).toEqual(["b", "a"]);
+});
+
 it("keeps pages and the search index equal to the fold, wherever batches and rewinds fall", async () => {
   const step = fc.tuple(
     fc.constantFrom("say", "stream", "respond", "abandon", "end", "rewind"),

@@ -8,7 +8,7 @@ import { Outposts } from "./outposts.ts";
 import { Worlds } from "./worlds.ts";
 
 /** Raise this with any change to a projection's tables, or to a fold whose result they store. */
-const REVISION = 11;
+const REVISION = 12;
 /** A text leaves the search index by being tokenised again, which only the same Unicode tables do in the same way. */
 const VERSION = REVISION * 1000 + Math.round(Number(process.versions.unicode) * 10);
 

@@ -3,6 +3,7 @@ import type { RecordedEvent } from "../domain/conversation/events.ts";
 import { AnimaError } from "../domain/errors.ts";
 import type { Item } from "../domain/transcript/items.ts";
 import { upsertRows } from "../events/sql/rows.ts";
+import { IDS_PER_QUERY } from "./projection.ts";
 import { snippetsFor, TEXT_INDEX, type Term, termsOf } from "./search-terms.ts";
 import { type IndexedText, textIndex } from "./text-index.ts";
 
@@ -99,7 +100,10 @@ export async function findHits(db: Knex, search: string): Promise<Map<string, Hi
   }
   const snippetOf = snippetsFor(first);
   const hits = new Map<string, Hit>();
-  const owners: Omit<Owner, "title">[] = found.size > 0 ? await db(TABLE).select("conversation", "owner") : [];
+  const query = db(TABLE).select("conversation", "owner");
+  const owners: Omit<Owner, "title">[] = await (found.size > IDS_PER_QUERY
+    ? query
+    : query.whereIn("owner", [...found.keys()]));
   for (const { conversation, owner } of owners) {
     const pos = found.get(owner);
     if (pos !== undefined) hits.set(conversation, { pos, snippetOf });

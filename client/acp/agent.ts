@@ -12,7 +12,8 @@ import {
 import { knownInstanceId } from "../../deploy/home/probe-files.ts";
 import { AnimaError, hasCode, messageOf } from "../../domain/errors.ts";
 import manifest from "../../package.json" with { type: "json" };
-import { CONVERSATIONS, HABITAT } from "../api/operations.ts";
+import { allConversations } from "../api/all-conversations.ts";
+import { HABITAT } from "../api/operations.ts";
 import { type Client, withClient } from "../cli/connect.ts";
 import { locate, openConversation } from "../cli/open-conversation.ts";
 import type { Start } from "../tui/session.ts";
@@ -41,11 +42,10 @@ function absolute(cwd: string): string {
 async function listSessions({ habitat, home }: Client, cwd?: string | null) {
   const root = cwd && (await realpath(absolute(cwd)).catch(() => cwd));
   const here = knownInstanceId(home, (await habitat.request(HABITAT, {})).habitat.id);
-  const { conversations } = await habitat.request(CONVERSATIONS, {});
-  return conversations.flatMap(({ id, title, activeAt, workspaceRoot, outpostInstanceId }) =>
-    workspaceRoot && outpostInstanceId === here && (!root || workspaceRoot === root)
-      ? [{ sessionId: id, cwd: cwd ?? workspaceRoot, title, updatedAt: activeAt }]
-      : [],
+  if (!here) return [];
+  const conversations = await allConversations(habitat, { outpostInstanceId: here, workspaceRoot: root || undefined });
+  return conversations.flatMap(({ id, title, activeAt, workspaceRoot }) =>
+    workspaceRoot ? [{ sessionId: id, cwd: cwd ?? workspaceRoot, title, updatedAt: activeAt }] : [],
   );
 }
 

@@ -45,10 +45,24 @@ export const HABITAT = operation<{ habitat: { id: string; tokenName: string; rol
 
 export const OUTPOSTS = operation<{ outposts: OutpostSummary[] }>(`{ outposts { ${OUTPOST} } }`);
 
+export interface ConversationFilter {
+  search?: string;
+  archived?: boolean;
+  outpostInstanceId?: string;
+  workspaceRoot?: string;
+}
+
 export const CONVERSATIONS = operation<
   { conversations: ConversationSummary[] },
-  { search?: string; archived?: boolean }
->(`query ($search: String, $archived: Boolean) { conversations(search: $search, archived: $archived) { ${SUMMARY} } }`);
+  ConversationFilter & { after?: Pick<ConversationSummary, "activeAt" | "id">; limit?: number }
+>(
+  `query ($search: String, $archived: Boolean, $outpostInstanceId: ID, $workspaceRoot: String, $after: ListPosition, $limit: Int) {
+    conversations(
+      search: $search, archived: $archived, outpostInstanceId: $outpostInstanceId, workspaceRoot: $workspaceRoot
+      after: $after, limit: $limit
+    ) { ${SUMMARY} }
+  }`,
+);
 
 export const CONVERSATION = operation<{ conversation: ConversationSummary | null }, { id: string }>(
   `query ($id: ID!) { conversation(id: $id) { ${SUMMARY} } }`,

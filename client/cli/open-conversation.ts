@@ -45,18 +45,20 @@ export async function locate(client: Client, flags: ConversationFlags) {
 }
 
 async function resume(client: Client, id: string, flags: SshFlags = {}): Promise<api.ConversationSummary> {
-  const { conversation } = await client.habitat.request(api.CONVERSATION, { id });
+  const [{ conversation }, habitatId] = await Promise.all([
+    client.habitat.request(api.CONVERSATION, { id }),
+    habitatIdOf(client),
+  ]);
   if (!conversation)
     throw new AnimaError("NOT_FOUND", `There is no conversation ${id}. "anima-client list" shows them.`);
-  const habitatId = await habitatIdOf(client);
   if (conversation.outpostInstanceId === knownInstanceId(client.home, habitatId)) await localOutpost(client, habitatId);
   else await (await import("./ssh.ts")).reach(client, flags, conversation);
   return conversation;
 }
 
 export async function latestIn(habitat: HabitatConnection, { outpostInstanceId, workspaceRoot }: WorkspaceRef) {
-  const { conversations } = await habitat.request(api.CONVERSATIONS, {});
-  return conversations.find((c) => c.outpostInstanceId === outpostInstanceId && c.workspaceRoot === workspaceRoot);
+  const { conversations } = await habitat.request(api.CONVERSATIONS, { outpostInstanceId, workspaceRoot, limit: 1 });
+  return conversations[0];
 }
 
 async function latest(client: Client, flags: ConversationFlags): Promise<api.ConversationSummary> {

@@ -1,3 +1,4 @@
+import { LIMITS } from "../../domain/limits.ts";
 import { fileFinder, insertMention, mentionAt } from "../api/mentions.ts";
 import { CONVERSATIONS, type ConversationSummary } from "../api/operations.ts";
 import { completeCommand } from "../api/slash-commands.ts";
@@ -92,7 +93,9 @@ function toEntry({ id, title, status, archived, activeAt, workspaceRoot, worktre
 export async function findConversations({ habitat }: Session, words: string): Promise<Entry[]> {
   const search = words.trim() || undefined;
   const lists = await Promise.all(
-    (search ? [false, true] : [false]).map((archived) => habitat.request(CONVERSATIONS, { search, archived })),
+    (search ? [false, true] : [false]).map((archived) =>
+      habitat.request(CONVERSATIONS, { search, archived, limit: LIMITS.pickedConversations }),
+    ),
   );
   return lists.flatMap(({ conversations }) => conversations.map(toEntry));
 }

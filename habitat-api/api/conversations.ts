@@ -4,7 +4,7 @@ import type { ApprovalDecision, Mode } from "../../domain/conversation/events.ts
 import { type ConversationState, statusOf } from "../../domain/conversation/state.ts";
 import { AnimaError } from "../../domain/errors.ts";
 import type { Effort } from "../../domain/model/types.ts";
-import type { ConversationView } from "../../projections/conversations.ts";
+import type { ConversationView, ListFilter } from "../../projections/conversations.ts";
 import schema from "./conversations.graphql";
 import { type ApiPart, type Caller, freshViews, inRange, operator, viewer } from "./resolver.ts";
 
@@ -47,7 +47,7 @@ const settingsOf = ({ mode, model, effort }: SettingsArgs) => ({
   effort: lower<Effort>(effort),
 });
 
-interface ListArgs {
+interface ListArgs extends Pick<ListFilter, "outpostInstanceId" | "workspaceRoot" | "after"> {
   platform: string | null;
   archived: boolean | null;
   search?: string | null;
@@ -75,8 +75,9 @@ export const conversations: ApiPart = {
       workspaceRoot: fromState(({ workspace }) => workspace?.root),
     },
     Query: {
-      conversations: viewer(async ({ platform, archived, search, limit }: ListArgs, caller) => {
+      conversations: viewer(async ({ platform, archived, search, limit, ...among }: ListArgs, caller) => {
         const filter = {
+          ...among,
           platform: platform ?? "coding",
           archived: archived ?? false,
           limit: inRange("limit", limit, 0, 1) || undefined,

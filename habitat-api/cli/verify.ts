@@ -10,10 +10,8 @@ import { counted } from "./print.ts";
 async function positionsReached(db: Knex): Promise<Map<string, number>> {
   const conversations = new Conversations(db);
   const [table = ""] = conversations.tables;
-  const reached = new Map<string, number>();
-  const ids: string[] = (await db.schema.hasTable(table)) ? await db(table).pluck("id") : [];
-  for (const id of ids) reached.set(streamName("conversation", id), (await conversations.get(id))?.state.headPos ?? 0);
-  return reached;
+  const positions = (await db.schema.hasTable(table)) ? await conversations.positions() : [];
+  return new Map([...positions].map(([id, pos]) => [streamName("conversation", id), pos]));
 }
 
 export const verify = () =>

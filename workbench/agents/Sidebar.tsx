@@ -11,7 +11,7 @@ import { Empty, IconButton, Loading } from "../ui/controls.tsx";
 import { Group } from "./Group.tsx";
 
 export function Sidebar() {
-  const { conversations, outposts, readOnly } = useLists();
+  const { conversations, partial, outposts, readOnly } = useLists();
   const [path] = useLocation();
   const groups = useMemo(
     () => conversations && groupByWorkspace(conversations, outposts ?? []),
@@ -47,6 +47,11 @@ export function Sidebar() {
       </div>
       <div className="sidebar-groups">
         {groups?.map((group) => <Group key={group.name ?? "/none/"} group={group} />) ?? <Loading />}
+        {partial && (
+          <button type="button" className="option agent-more" onClick={() => overlay.set("search")}>
+            {t("Search for older ones", "搜索更早的对话")}
+          </button>
+        )}
         {groups?.length === 0 && <Empty icon={MessagesSquare} title={t("No conversations yet", "还没有对话")} />}
       </div>
       <footer className="bar">

@@ -2,6 +2,7 @@ import { createContext, type ReactNode, use, useEffect, useMemo, useState } from
 import { useClient } from "urql";
 import type { Operation } from "../../client/api/connection.ts";
 import * as api from "../../client/api/operations.ts";
+import { LIMITS } from "../../domain/limits.ts";
 import { useApi, useLinkStatus } from "./habitat.tsx";
 
 type None = Record<string, never>;
@@ -9,7 +10,7 @@ type None = Record<string, never>;
 /** A query's rows, overlaid with what its subscription has sent since this connection began. */
 export function useLiveRows<Row, Variables extends object = None>(
   query: Operation<Record<string, Row[]>, Variables>,
-  changed: Operation<Record<string, Row>, Variables>,
+  changed: Operation<Record<string, Row>, Variables> | Operation<Record<string, Row>, None>,
   variables: Variables,
   keyOf: (row: Row) => string,
 ): Row[] | undefined {
@@ -42,26 +43,38 @@ export function useLiveRows<Row, Variables extends object = None>(
 export interface Lists {
   /** Newest activity first; `undefined` while loading. */
   conversations: api.ConversationSummary[] | undefined;
+  /** The list is full, so there may be older ones. */
+  partial: boolean;
   outposts: api.OutpostSummary[] | undefined;
   /** A viewer's token: nothing can be changed, and no outpost reached. */
   readOnly: boolean;
 }
 
-const ListsContext = createContext<Lists>({ conversations: undefined, outposts: undefined, readOnly: false });
+const ListsContext = createContext<Lists>({
+  conversations: undefined,
+  partial: false,
+  outposts: undefined,
+  readOnly: false,
+});
 export const useLists = (): Lists => use(ListsContext);
 
 const conversationKey = ({ id }: api.ConversationSummary) => id;
 const outpostKey = ({ instanceId }: api.OutpostSummary) => instanceId;
 
 export function ListsProvider({ children }: { children: ReactNode }) {
-  const rows = useLiveRows(api.CONVERSATIONS, api.CONVERSATION_CHANGED, {}, conversationKey);
+  const rows = useLiveRows(
+    api.CONVERSATIONS,
+    api.CONVERSATION_CHANGED,
+    { limit: LIMITS.recentConversations },
+    conversationKey,
+  );
   const outposts = useLiveRows(api.OUTPOSTS, api.OUTPOST_CHANGED, {}, outpostKey);
   const readOnly = useApi(api.HABITAT, {}).data?.habitat.role === "viewer";
   const lists = useMemo(() => {
     const conversations = rows
       ?.filter(({ archived, deleted }) => !archived && !deleted)
       .sort((a, b) => (a.activeAt < b.activeAt ? 1 : -1));
-    return { conversations, outposts, readOnly };
+    return { conversations, partial: (rows?.length ?? 0) >= LIMITS.recentConversations, outposts, readOnly };
   }, [rows, outposts, readOnly]);
   return <ListsContext value={lists}>{children}</ListsContext>;
 }
