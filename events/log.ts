@@ -73,11 +73,13 @@ export async function* readStream(
   stream: string,
   { afterPos = 0, toPos }: Pick<ReadRange, "afterPos" | "toPos"> = {},
 ): AsyncGenerator<StoredEvent[]> {
-  for (;;) {
+  for (let batches = 1; ; batches++) {
     const events = await log.read(stream, { afterPos, toPos, limit: 2000, maxBytes: 4 * LIMITS.appendBytes });
     const last = events.at(-1);
     if (!last) return;
     yield events;
     afterPos = last.pos;
+    // SQLite answers without leaving the event loop, which a long stream would otherwise hold.
+    if (batches > 1) await new Promise(setImmediate);
   }
 }
