@@ -100,4 +100,20 @@ describeWith("chromium", "shells in the Terminals pane", (chromium) => {
     await viewer.locator(".context-list").getByText("touch b").first().waitFor();
     expect(await viewer.getByRole("button", { name: "New shell" }).count()).toBe(0);
   });
+
+  it("gives a touch screen the keys that it lacks, and leaves the focus in the shell", async () => {
+    const own = await stack.converse(stack.folder());
+    const touch = await browser.open(`/c/${own.id}`, { hasTouch: true });
+    const shows = (text) => touch.locator(".xterm-rows").getByText(text).first().waitFor();
+    await terminals(touch);
+    await touch.getByRole("button", { name: "New shell" }).click();
+    await shows(/[$#]/);
+    await touch.keyboard.insertText("printf '\\033[?1h'; echo ready$?; cat -v");
+    await touch.keyboard.press("Enter");
+    await shows("ready0");
+    for (const name of ["↑", "Esc"]) await touch.getByRole("button", { name, exact: true }).tap();
+    await touch.keyboard.type("x");
+    await shows("^[OA^[x");
+    await touch.close();
+  });
 });

@@ -3,6 +3,7 @@ import { ShellLink, type ShellRef } from "../../client/api/shells.ts";
 import { useHabitat } from "../app/habitat.tsx";
 import { Problem } from "../ui/controls.tsx";
 import { mountEmulator } from "./emulator.ts";
+import { TouchKeys } from "./TouchKeys.tsx";
 
 interface Props {
   shell: ShellRef;
@@ -31,6 +32,7 @@ export function ShellView({ shell: { id, outpostInstanceId }, focus, onLeave }: 
   return (
     <>
       <Problem error={error} />
+      <TouchKeys press={(sequence) => emulator.current?.press(sequence)} />
       <div ref={host} className="shells-screen" />
     </>
   );

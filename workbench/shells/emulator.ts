@@ -106,5 +106,8 @@ export function mountEmulator(host: HTMLElement, link: ShellLink, signal: AbortS
     for (let at = 0; at < all.length; at += WRITE_UNITS) terminal.write(all.slice(at, at + WRITE_UNITS));
     return new Promise((drawn) => terminal.write("", drawn));
   }
-  return { focus: () => terminal.focus(), ended: link.follow(draw) };
+  /** A full-screen program may have asked for the arrow keys' other form. */
+  const press = (sequence: string): void =>
+    terminal.input(terminal.modes.applicationCursorKeysMode ? sequence.replace("[", "O") : sequence);
+  return { focus: () => terminal.focus(), press, ended: link.follow(draw) };
 }
