@@ -1,3 +1,4 @@
+import "./branch.css";
 import { GitBranch } from "lucide-react";
 import { lazy, Suspense, useEffect } from "react";
 import { t } from "../app/i18n.ts";
