@@ -368,6 +368,16 @@ describe("an action that is cut off", () => {
     expect(await audited()).not.toContain("RUNNING");
   });
 
+  it("is ended by the next probe when its own was killed, and can be made again", async () => {
+    const { probe, repo, git, outcome } = await held("crash");
+    await probe.stop("SIGKILL");
+    await stack.startProbe({ machine: "crash" });
+    expect((await outcome).ok).toBe(null);
+    await expect.poll(() => existsSync(repo.path(".git/index.lock"))).toBe(false);
+    repo.write(".git/go", "");
+    expect(await git.commit(["a"])).toMatchObject({ ok: true });
+  });
+
   it.each(["SIGTERM", "SIGKILL"])("is recorded by the next Habitat, after %s", async (signal) => {
     const { repo, git, audited } = await held(signal);
     await stack.habitat.stop(signal);
