@@ -1,3 +1,4 @@
+import { hash } from "node:crypto";
 import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -131,4 +132,25 @@ it("pages through audit entries of one instant, and finds them by World", async 
   expect(subjects(first)).toEqual(["b2", "b1", "a2"]);
   expect(subjects(await views.audit.page({ limit: 3, before: first.next }))).toEqual(["a1"]);
   expect(subjects(await views.audit.page({ limit: 3, worldId: "world-a" }))).toEqual(["a2", "a1"]);
+});
+
+it("leaves no word of a deleted conversation in an index of many pages and segments", async () => {
+  const word = (kind, index) => `${hash("sha256", `${kind}${index}`).slice(0, 12)}${kind}`;
+  const words = (kind, from) => Array.from({ length: 200 }, (_, index) => word(kind, from + index)).join(" ");
+  const ids = ["first", "second", "kept"];
+  for (const id of ids) await record(id, CREATED);
+  for (let count = 0; count < 25; count++) for (const id of ids) await record(id, said(words(id, 200 * count)));
+  await record("first", ["Rewound", { toPos: 20 }]);
+  const indexed = async () => {
+    const pages = await storage.db("view_search_data").pluck("block");
+    return Buffer.concat([...pages, ...(await storage.db("view_search_idx").pluck("term"))]);
+  };
+  for (const id of ["first", "second"]) {
+    expect((await indexed()).includes(id)).toBe(true);
+    const head = await storage.log.head(`conversation-${id}`);
+    await storage.log.erase(`conversation-${id}`, head, draft(["ConversationDeleted", { previousHash: head.hash }]));
+    await views.follower.catchUp();
+    expect((await indexed()).includes(id)).toBe(false);
+  }
+  expect(await found(word("kept", 7))).toEqual(["kept"]);
 });

@@ -16,7 +16,6 @@ export const sqliteIndex: TextIndex = {
   async create(db) {
     // Not `contentless_delete`, which only marks a row as gone and leaves its words in the file.
     await db.raw(`create virtual table ${TEXT_INDEX} using fts5(text, content='', columnsize=0, tokenize='ascii')`);
-    await db.raw(`insert into ${TEXT_INDEX} (${TEXT_INDEX}, rank) values ('secure-delete', 1)`);
   },
   async add(trx, texts) {
     if (texts.length > 0) await trx.raw(`insert into ${TEXT_INDEX} (rowid, text) select ${ROWS}`, [asJson(texts)]);
@@ -25,8 +24,8 @@ export const sqliteIndex: TextIndex = {
     if (texts.length === 0) return;
     await trx.raw(`insert into ${TEXT_INDEX} (${TEXT_INDEX}, rowid, text) select 'delete', ${ROWS}`, [asJson(texts)]);
   },
-  // Secure deletion leaves a word in the index's directory when it was the first on a page. Merging all segments writes
-  // a new directory, and FTS5 merges only when it has two, which the placeholder ensures.
+  // A removed word stays until all segments are merged, which FTS5 does only when it has two: hence the placeholder.
+  // Its `secure-delete` is no way around that, as it leaves words in the index's directory, and is many times slower.
   async purge(trx) {
     const placeholder = [{ owner: 0, pos: 0, text: "0" }];
     await this.add(trx, placeholder);
