@@ -6,7 +6,7 @@ import { type ConversationState, evolve, exists, NO_CONVERSATION } from "../doma
 import { AnimaError } from "../domain/errors.ts";
 import { streamName } from "../domain/event.ts";
 import { seal } from "../events/hash-chain.ts";
-import { EMPTY_HEAD, type NewEvent, readStream } from "../events/log.ts";
+import { EMPTY_HEAD, type NewEvent, readStream, type StoredEvent } from "../events/log.ts";
 import { abandon, choosePlace, type Place, type PlaceInput } from "./conversation-commands.ts";
 import { newId } from "./ids.ts";
 import { syncProject } from "./project/sync.ts";
@@ -36,13 +36,16 @@ export async function forkConversation(
 ) {
   const { log, blobs } = services;
   const source = streamName("conversation", from);
-  const copies: NewEvent<ConversationEvent>[] = [];
+  const id = newId();
+  const stream = streamName("conversation", id);
+  const copies: StoredEvent<ConversationEvent>[][] = [];
+  // A batch at a time, so that hashing a long conversation does not hold up the others.
+  const chain = (events: NewEvent<ConversationEvent>[]) =>
+    copies.push(seal(stream, copies.at(-1)?.at(-1) ?? EMPTY_HEAD, events).map(({ event }) => event));
   let state = NO_CONVERSATION;
   for await (const events of readStream(log, source, { toPos: Math.max(pos, 1) })) {
-    for (const event of events as RecordedEvent[]) {
-      state = evolve(state, event);
-      copies.push(event);
-    }
+    state = (events as RecordedEvent[]).reduce(evolve, state);
+    chain(events as RecordedEvent[]);
   }
   if (!exists(state)) throw new AnimaError("NOT_FOUND", `There is no conversation ${from}.`);
   if (state.headPos !== pos) throw new AnimaError("BAD_INPUT", `pos is from 1 to ${(await log.head(source)).pos}.`);
@@ -66,13 +69,9 @@ export async function forkConversation(
         )
       : { outpostInstanceId, workspace: state.workspace };
   const at = new Date().toISOString();
-  const events = [...copies, ...afterCopy(state, from, place).map((event) => ({ ...event, actor, at }))];
-  const id = newId();
-  const stream = streamName("conversation", id);
-  await blobs.link(stream, new Set(copies.flatMap(blobsOf)));
-  await log
-    .restore(stream, [seal(stream, EMPTY_HEAD, events).map(({ event }) => event)])
-    .catch(abandon(services, place, inNewWorktree));
+  chain(afterCopy(state, from, place).map((event) => ({ ...event, actor, at })));
+  await blobs.link(stream, new Set(copies.flatMap((events) => events.flatMap(blobsOf))));
+  await log.restore(stream, copies).catch(abandon(services, place, inNewWorktree));
   // The fork exists by now, and its first turn tries again.
   await services.conversations.use(id, (fork) => syncProject(services, fork)).catch(() => {});
   return id;

@@ -58,6 +58,8 @@ async function* jsonLines(blobs: BlobStore, id: string, batches: Batches): Async
   const written = new Set<string>();
   const heads = new Map<string, StoredEvent>();
   for await (const events of batches) {
+    // Writing each line by itself would take as long as everything else.
+    const lines: string[] = [];
     for (const event of events) {
       assertSound(chainFault(heads.get(event.stream) ?? EMPTY_HEAD, event));
       heads.set(event.stream, event);
@@ -66,11 +68,12 @@ async function* jsonLines(blobs: BlobStore, id: string, batches: Batches): Async
         const bytes = await blobs.get(blob);
         assertSound(blobFault(event, blob, bytes));
         written.add(blob);
-        yield line({ blob, base64: bytes?.toString("base64") });
+        yield lines.splice(0).join("") + line({ blob, base64: bytes?.toString("base64") });
       }
       const { stream, pos, type, version, at, actor, hash, data } = event;
-      yield line({ stream, pos, type, version, at, actor, hash, data });
+      lines.push(line({ stream, pos, type, version, at, actor, hash, data }));
     }
+    yield lines.join("");
   }
   yield `${jsonLine({ end: true, sha256: digest.digest("hex") })}\n`;
 }

@@ -12,14 +12,20 @@ export const replay = ({ id, json, to, speed }: { id: string; json?: boolean; to
     // Kept against the clock, so that the time spent printing and oversleeping does not add up.
     let due = performance.now();
     for await (const events of await readConversation(log, id, to)) {
+      let unprinted = "";
       for (const event of events) {
         if (speed && previous) {
           due += pauseBetween(previous, event, speed);
-          if (due > performance.now()) await sleep(due - performance.now());
+          if (due > performance.now()) {
+            await print(unprinted);
+            unprinted = "";
+            await sleep(Math.max(0, due - performance.now()));
+          }
         }
         previous = event;
-        await print(json ? `${jsonLine(event)}\n` : text.feed(event));
+        unprinted += json ? `${jsonLine(event)}\n` : text.feed(event);
       }
+      await print(unprinted);
     }
     await print(text.end());
   });
