@@ -2,8 +2,10 @@ import { execFile } from "node:child_process";
 import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest";
+import { openHomeStorage } from "../../habitat-api/config.ts";
 import manifest from "../../package.json" with { type: "json" };
+import { conversation as generated, writeConversations } from "../bench/generated-log.ts";
 import { binary } from "../support/build.ts";
 import { call } from "../support/scripted-model.ts";
 import { startStack } from "../support/stack.ts";
@@ -57,6 +59,18 @@ describe("anima-client replay", () => {
     terminal.type("G");
     await terminal.waitFor("Second answer");
     expect(terminal.raw().replaceAll("\x1b", "ESC")).not.toMatch(/ESC\[[\d;]*m/);
+  });
+
+  it("prints only the last turn after a long jump", async () => {
+    const own = await startStack({ probe: false });
+    onTestFinished(own.close);
+    const storage = await openHomeStorage(own.home());
+    const total = await writeConversations(storage.log, 1, () => ["long", generated(0, 60)]).finally(storage.close);
+    const terminal = openTerminal(own, ["replay", "long", "--speed", "0.001"]);
+    await terminal.waitFor("playing");
+    terminal.type("G");
+    await terminal.waitFor(new RegExp(`On to event ${total}[^]*Run npx[^]*ended`));
+    expect(terminal.scrollback().match(/Run npx/g)).toHaveLength(1);
   });
 
   it("U4 leaves nothing of the live rows behind in a narrower window", async () => {

@@ -7,6 +7,8 @@ import { cyan, dim, safe } from "../render/style.ts";
 import { Transcript } from "../Transcript.tsx";
 
 const BAR = 16;
+/** Events. Printing all that lies on a longer way would take a while, and only its end would be in sight. */
+const LONG_JUMP = 2000;
 const KEYS = "space pause · ←→ event · ↑↓ turn · +- speed · g G start, end · q quit";
 
 function Viewer({ player, events }: { player: Player; events: readonly RecordedEvent[] }) {
@@ -15,12 +17,12 @@ function Viewer({ player, events }: { player: Player; events: readonly RecordedE
   const turnStarts = useMemo(() => events.filter(({ type }) => type === "TurnStarted").map(({ pos }) => pos), [events]);
 
   // What is printed cannot be taken back, so a move backwards prints its turn afresh.
-  const [shown, setShown] = useState({ at: 0, pass: 0, from: 0 });
+  const [shown, setShown] = useState({ at: 0, pass: 0, from: 0, title: "" });
   const at = snapshot?.state.headPos ?? 0;
-  if (at > shown.at) setShown({ ...shown, at });
-  if (at < shown.at) {
-    setShown({ at, pass: shown.pass + 1, from: snapshot?.items.findLast(({ role }) => role === "user")?.pos ?? 0 });
-  }
+  if (at < shown.at || at > shown.at + LONG_JUMP) {
+    const from = snapshot?.items.findLast(({ role }) => role === "user")?.pos ?? 0;
+    setShown({ at, pass: shown.pass + 1, from, title: `${at < shown.at ? "Back" : "On"} to event ${at}` });
+  } else if (at > shown.at) setShown({ ...shown, at });
   const items = useMemo(() => {
     const all = snapshot?.items ?? [];
     return shown.from ? all.slice(all.findLastIndex((item) => item.pos < shown.from) + 1) : all;
@@ -50,12 +52,7 @@ function Viewer({ player, events }: { player: Player; events: readonly RecordedE
   ];
   return (
     <Box flexDirection="column">
-      <Transcript
-        key={shown.pass}
-        items={items}
-        title={shown.pass > 0 ? `Back to event ${at}` : undefined}
-        maxLiveRows={process.stdout.rows - 5}
-      />
+      <Transcript key={shown.pass} items={items} title={shown.title} maxLiveRows={process.stdout.rows - 5} />
       <Text> </Text>
       <Text wrap="truncate-end">{`${cyan("█".repeat(filled))}${dim("░".repeat(BAR - filled))} ${progress.join(" · ")}`}</Text>
       <Text wrap="truncate-end">{dim(KEYS)}</Text>
