@@ -8,10 +8,9 @@ const PAGE = 2000;
 export async function allConversations(
   habitat: Pick<HabitatConnection, "request">,
   filter: ConversationFilter,
-  limit = PAGE,
+  // Each page of a search runs all of it again.
+  limit = filter.search ? 10 * PAGE : PAGE,
 ): Promise<ConversationSummary[]> {
-  // Each page would run the whole search again.
-  if (filter.search) return (await habitat.request(CONVERSATIONS, filter)).conversations;
   const read = async (last?: ConversationSummary) => {
     const after = last && { activeAt: last.activeAt, id: last.id };
     return (await habitat.request(CONVERSATIONS, { ...filter, after, limit })).conversations;

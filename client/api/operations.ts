@@ -54,7 +54,7 @@ export interface ConversationFilter {
 
 export const CONVERSATIONS = operation<
   { conversations: ConversationSummary[] },
-  ConversationFilter & { after?: Pick<ConversationSummary, "activeAt" | "id">; limit?: number }
+  ConversationFilter & { after?: Pick<ConversationSummary, "activeAt" | "id">; limit: number }
 >(
   `query ($search: String, $archived: Boolean, $outpostInstanceId: ID, $workspaceRoot: String, $after: ListPosition, $limit: Int) {
     conversations(
