@@ -38,14 +38,20 @@ const RUNS_LATER = anyOf(
 const slashed = (path: string) => (sep === "/" ? path : path.replaceAll(sep, "/"));
 
 /** Many file systems take these spellings for one name. Upper case comes first, to fold `ſ` and the like. */
-const folded = (path: string) => slashed(path).normalize("NFC").toUpperCase().toLowerCase();
+const folded = (path: string) =>
+  (/[^ -~]/.test(path) ? slashed(path).normalize("NFC").toUpperCase() : slashed(path)).toLowerCase();
 
 export const isSecret = (absolute: string): boolean => SECRET.test(folded(absolute));
 
 export const isWithin = (folder: string, path: string): boolean =>
   path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
 
-export const relativeTo = (root: string, absolute: string): string => slashed(relative(root, absolute)) || ".";
+export function relativeTo(root: string, absolute: string): string {
+  // `relative` is too slow for each file of a listing.
+  const rest = absolute.slice(root.length);
+  const plain = sep === "/" && rest[0] === "/" && absolute.startsWith(root) && !/\/\.{0,2}(\/|$)/.test(rest);
+  return plain ? rest.slice(1) : slashed(relative(root, absolute)) || ".";
+}
 
 /** Returns a test of whether a real path is Anima's home or lies in it. */
 export function homeTest({ home }: Pick<Sandbox, "home">): (absolute: string) => boolean {

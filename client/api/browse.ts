@@ -15,7 +15,7 @@ export interface Found {
 export const FOLDER_ENTRIES = 20_000;
 
 /** Matches at least the names that contain `text` in any letter case, and gives no character of it a glob's meaning. */
-const nameGlob = (text: string): string =>
+export const nameGlob = (text: string): string =>
   `**/*${text.replace(/[^/\d]/g, (unit) => (/[a-z]/i.test(unit) ? `[${unit.toLowerCase()}${unit.toUpperCase()}]` : /\p{L}/u.test(unit) ? unit : "?"))}*`;
 
 /** A conversation's workspace, read through its outpost. Each read waits out a broken link to the Habitat. */

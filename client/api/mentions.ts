@@ -1,4 +1,5 @@
 import { AnimaError } from "../../domain/errors.ts";
+import { nameGlob } from "./browse.ts";
 import { SEARCH_WORKSPACE, type WorkspaceRef } from "./composing.ts";
 import type { HabitatConnection } from "./connection.ts";
 
@@ -58,15 +59,6 @@ export async function rankPaths(paths: readonly string[], query: string, signal?
   return best.map(({ path }) => path);
 }
 
-/** Files whose name holds the query's last part, in any letter case. */
-function nameGlob(query: string): string {
-  const name = [...query.slice(query.lastIndexOf("/") + 1)].map((character) => {
-    if (/[a-z]/i.test(character)) return `[${character.toLowerCase()}${character.toUpperCase()}]`;
-    return /[\p{L}\p{N}._-]/u.test(character) ? character : "?";
-  });
-  return `*${name.join("")}*`;
-}
-
 /** Searches one workspace's file names, from a listing that is fetched once for a run of keystrokes. */
 export function fileFinder(habitat: HabitatConnection, workspace: WorkspaceRef) {
   async function list(args: object) {
@@ -86,7 +78,7 @@ export function fileFinder(habitat: HabitatConnection, workspace: WorkspaceRef) 
     const ranked = await rankPaths(paths, query, signal);
     if (!truncated || !query || signal?.aborted) return ranked;
     // The listing has a size limit; what lies past it is found by name.
-    const named = await list({ glob: nameGlob(query), limit: 2000 });
+    const named = await list({ glob: nameGlob(query.slice(query.lastIndexOf("/") + 1)), limit: 2000 });
     return rankPaths([...new Set([...ranked, ...named.paths])], query, signal);
   };
 }

@@ -103,7 +103,20 @@ async function describeChange(before: Buffer, after: Buffer) {
   return from === undefined || to === undefined ? { diff: "", additions: 0, deletions: 0 } : displayDiff(from, to);
 }
 
-/** Writes a change, if the file still holds `before`, and returns its record. Call it inside `exclusively`. */
+/** Writes a change, if the file still holds `before`. Call it inside `exclusively`. */
+export function writeContent(file: ResolvedPath, change: Change): Pick<ContentEdit, "madeFolder" | "symlink" | "mode"> {
+  const current = readEntry(file, change.symlink);
+  if (current && change.before ? !current.equals(change.before) : current !== change.before) {
+    throw new ToolError(`${file.relative} was changed by another program just now. Read it again.`);
+  }
+  const old = entryAt(file.absolute);
+  const made = old ? {} : makeFolders(file);
+  store(file.absolute, change, old);
+  if (change.symlink) return { ...made, symlink: true };
+  return { ...made, mode: (old ?? fs.statSync(file.absolute)).mode & 0o7777 };
+}
+
+/** `writeContent`, and the change's record. */
 export async function commitContent(file: ResolvedPath, change: Change, signal: AbortSignal): Promise<ContentEdit> {
   const [before, after] = [change.before ?? NOTHING, change.after ?? NOTHING];
   checkEditableSize(after.length);
@@ -120,15 +133,7 @@ export async function commitContent(file: ResolvedPath, change: Change, signal: 
   };
 
   signal.throwIfAborted();
-  const current = readEntry(file, change.symlink);
-  if (current && change.before ? !current.equals(change.before) : current !== change.before) {
-    throw new ToolError(`${file.relative} was changed by another program just now. Read it again.`);
-  }
-  const old = entryAt(file.absolute);
-  if (!old) Object.assign(edit, makeFolders(file));
-  store(file.absolute, change, old);
-  if (change.symlink) return { ...edit, symlink: true };
-  return { ...edit, mode: (old ?? fs.statSync(file.absolute)).mode & 0o7777 };
+  return { ...edit, ...writeContent(file, change) };
 }
 
 /** Renames an entry, never over another. Call it inside `exclusively`. */

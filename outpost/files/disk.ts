@@ -52,14 +52,20 @@ export function readSample(absolute: string): Buffer {
 const readAsync = promisify(read);
 
 /** Each chunk is overwritten by the next. A small file is read without a trip to the thread pool. */
-export async function* readChunks(absolute: string, size: number, signal: AbortSignal): AsyncGenerator<Buffer> {
-  const small = size <= SAMPLE_BYTES;
+export async function* readChunks(
+  absolute: string,
+  size: number,
+  signal: AbortSignal,
+  from = 0,
+): AsyncGenerator<Buffer> {
+  const small = size <= SAMPLE_BYTES && from === 0;
   const buffer = Buffer.allocUnsafe(small ? SAMPLE_BYTES : 1024 * 1024);
   const fd = open(absolute);
   try {
-    for (;;) {
+    for (let at = from; ; ) {
       signal.throwIfAborted();
-      const length = small ? readSync(fd, buffer) : (await readAsync(fd, buffer, 0, buffer.length, null)).bytesRead;
+      const length = small ? readSync(fd, buffer) : (await readAsync(fd, buffer, 0, buffer.length, at)).bytesRead;
+      at += length;
       if (length === 0) return;
       yield buffer.subarray(0, length);
     }

@@ -1,8 +1,10 @@
-import { type Dirent, readdirSync } from "node:fs";
+import type { Dirent } from "node:fs";
+import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import { LIMITS } from "../../domain/limits.ts";
 import type { FileListData, ListEntry } from "../../domain/tools/data.ts";
 import type { fileList } from "../../domain/tools/files.ts";
+import { pacer } from "../pace.ts";
 import { entryAt, errorCode, homeTest, relativeTo, resolvePath } from "../sandbox.ts";
 import { ToolError, type ToolRun } from "../tool.ts";
 import { notFound } from "./disk.ts";
@@ -19,11 +21,13 @@ interface Folder {
 
 const kindOf = (entry: Dirent) => (entry.isDirectory() ? "directory" : entry.isFile() ? "file" : "symlink");
 
-function readFolder(folder: Folder): Dirent[] {
+async function readFolder(folder: Folder): Promise<Dirent[]> {
   try {
-    return readdirSync(folder.absolute, { withFileTypes: true })
-      .filter((entry) => entry.name !== ".git" && (entry.isFile() || entry.isDirectory() || entry.isSymbolicLink()))
-      .sort((a, b) => Number(b.isDirectory()) - Number(a.isDirectory()) || byName(a.name, b.name));
+    const entries = (await readdir(folder.absolute, { withFileTypes: true })).sort((a, b) => byName(a.name, b.name));
+    return [
+      entries.filter((entry) => entry.isDirectory()),
+      entries.filter((entry) => entry.isFile() || entry.isSymbolicLink()),
+    ].flatMap((group) => group.filter(({ name }) => name !== ".git"));
   } catch (error) {
     if (!errorCode(error)) throw error;
     folder.unreadable = true;
@@ -62,8 +66,9 @@ export const runFileList: ToolRun<typeof fileList> = async ({ path, max_depth, l
   let room = Math.min(limit, browsing ? BROWSE.lines : LIMITS.toolOutputLines);
   let truncated = false;
   let level = [top];
+  const pace = pacer();
   for (let depth = 0; depth < max_depth && level.length > 0; depth++) {
-    const listings = level.map((folder) => ({ folder, found: readFolder(folder) }));
+    const listings = await Promise.all(level.map(async (folder) => ({ folder, found: await readFolder(folder) })));
     level = [];
     for (const [index, { folder, found }] of listings.sort((a, b) => a.found.length - b.found.length).entries()) {
       const share = Math.min(found.length, Math.ceil(room / (listings.length - index)));
@@ -71,6 +76,7 @@ export const runFileList: ToolRun<typeof fileList> = async ({ path, max_depth, l
       folder.omitted = found.length - share;
       truncated ||= folder.omitted > 0;
       for (const child of found.slice(0, share)) {
+        await pace();
         const absolute = join(folder.absolute, child.name);
         if (inHome(absolute)) continue;
         const ignored = isIgnored(absolute, child.isDirectory());

@@ -5,6 +5,7 @@ import { resolvePath } from "../sandbox.ts";
 import { ToolError, type ToolRun } from "../tool.ts";
 import { notFound, readChunks, readSample, regularFile } from "./disk.ts";
 import { detectEncoding, isUtf16, toUtf8, UTF8, wholeCharacters } from "./encoding.ts";
+import { type LineMarks, lineMarks } from "./line-marks.ts";
 import { BODY_BYTES, BROWSE, binaryNotice, clip, fitting, plural } from "./output.ts";
 
 const LINE_LENGTH = 10_000;
@@ -18,9 +19,14 @@ interface Budget {
 }
 
 /** Streams to line `offset` and takes whole lines, with their endings, until the budget is spent. */
-async function takeLines(chunks: AsyncIterable<Buffer>, offset: number, budget: Budget) {
+async function takeLines(
+  chunksFrom: (at: number) => AsyncIterable<Buffer>,
+  offset: number,
+  budget: Budget,
+  marks?: LineMarks,
+) {
   const lines: Buffer[] = [];
-  let passed = 0;
+  let { passed, at } = marks?.before(offset) ?? { passed: 0, at: 0 };
   let taken = 0;
   let parts: Buffer[] = [];
   let length = 0;
@@ -33,7 +39,7 @@ async function takeLines(chunks: AsyncIterable<Buffer>, offset: number, budget: 
     }
     length = 0;
   };
-  for await (const chunk of chunks) {
+  for await (const chunk of chunksFrom(at)) {
     for (let start = 0; start < chunk.length; ) {
       if (lines.length >= budget.lines || taken >= budget.bytes) return { lines, passed, more: true };
       const newline = chunk.indexOf(10, start);
@@ -42,9 +48,13 @@ async function takeLines(chunks: AsyncIterable<Buffer>, offset: number, budget: 
         parts.push(Buffer.from(chunk.subarray(start, Math.min(end, start + budget.lineBytes - length))));
       }
       length += end - start;
-      if (newline >= 0) endLine();
+      if (newline >= 0) {
+        endLine();
+        marks?.add(passed, at + end);
+      }
       start = end;
     }
+    at += chunk.length;
   }
   if (length > 0) endLine();
   return { lines, passed, more: false };
@@ -52,8 +62,9 @@ async function takeLines(chunks: AsyncIterable<Buffer>, offset: number, budget: 
 
 export const runFileRead: ToolRun<typeof fileRead> = async ({ path, offset, limit }, context) => {
   const file = resolvePath(context, path, "read");
-  const size = regularFile(file)?.size;
-  if (size === undefined) throw notFound(file);
+  const stats = regularFile(file);
+  if (!stats) throw notFound(file);
+  const { size } = stats;
   const browsing = context.conversationId === undefined;
   const reply = (output: string, found: Partial<FileReadData>) => {
     const blank = { path: file.relative, bytes: size, binary: false, text: "", firstLine: offset, nextOffset: null };
@@ -67,11 +78,11 @@ export const runFileRead: ToolRun<typeof fileRead> = async ({ path, offset, limi
   const budget = browsing
     ? { ...BROWSE, lineBytes: BROWSE.bytes }
     : { lines: LIMITS.toolOutputLines, bytes: BODY_BYTES, lineBytes: 4 * LINE_LENGTH };
-  const chunks = readChunks(file.absolute, size, context.signal);
-  const { lines, passed, more } = await takeLines(isUtf16(atStart) ? toUtf8(chunks, atStart) : chunks, offset, {
-    ...budget,
-    lines: Math.min(limit ?? budget.lines, budget.lines),
-  });
+  const wanted = { ...budget, lines: Math.min(limit ?? budget.lines, budget.lines) };
+  const chunksFrom = (at: number) => readChunks(file.absolute, size, context.signal, at);
+  const { lines, passed, more } = isUtf16(atStart)
+    ? await takeLines(() => toUtf8(chunksFrom(0), atStart), offset, wanted)
+    : await takeLines(chunksFrom, offset, wanted, lineMarks(file.absolute, stats));
   if (lines.length === 0 && offset > 1) {
     throw new ToolError(`${file.relative} has only ${plural(passed, "line")}; offset ${offset} is past its end.`);
   }

@@ -2,8 +2,9 @@ import { readdirSync, rmdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { AnimaError, messageOf } from "../../domain/errors.ts";
 import type { RequestParams, RequestReply, RevertStep } from "../../domain/outpost/protocol.ts";
+import { pacer } from "../pace.ts";
 import { entryAt, homeTest, isWithin, type ResolvedPath, relativeTo, resolvePath } from "../sandbox.ts";
-import { commitContent, commitMove, exclusively, readEntry, sha256 } from "./commit.ts";
+import { commitMove, exclusively, readEntry, sha256, writeContent } from "./commit.ts";
 import { checkSteps, opposite } from "./revert-check.ts";
 
 interface Place {
@@ -15,6 +16,12 @@ interface Place {
 interface Splice {
   cut: number;
   parts: Buffer[];
+}
+
+/** One change on disk. For content, the splices lead in turn from the step's `before` to its `after`. */
+interface Action {
+  step: RevertStep;
+  splices: (Partial<Splice> & { at: number })[];
 }
 
 const STAGED_MS = 120_000;
@@ -79,44 +86,69 @@ function removeMadeFolders({ root }: Place, { path, madeFolder }: RevertStep): v
   }
 }
 
-/** Returns the splice with which the opposite step takes this one back. */
-async function take(place: Place, step: RevertStep, splice: Splice | undefined): Promise<Splice | undefined> {
+const inPlace = (step: RevertStep | undefined): step is RevertStep & { kind: "content" } =>
+  step?.kind === "content" && step.before !== null && step.after !== null && !step.symlink;
+
+/** Edits of one file that follow each other become one write. */
+function actionsOf(steps: RevertStep[], done: number, splices: Map<number, Splice>): Action[] {
+  const actions: Action[] = [];
+  for (const [index, step] of steps.entries()) {
+    if (index < done) continue;
+    const own = step.kind === "content" ? [{ at: step.at, ...splices.get(index) }] : [];
+    const last = actions.at(-1);
+    if (last && inPlace(last.step) && inPlace(step) && last.step.path === step.path) {
+      last.step = { ...last.step, after: step.after };
+      last.splices.push(...own);
+    } else actions.push({ step, splices: own });
+  }
+  return actions;
+}
+
+/** Returns the action that takes this one back. */
+async function take(place: Place, { step, splices }: Action, pace: ReturnType<typeof pacer>): Promise<Action> {
   // The user asked for this, and it only repeats or reverses what was allowed before.
   const resolve = (path: string) =>
     resolvePath({ ...place, mode: "auto", approved: [] }, join(place.root, path), "write", { follow: false });
+  await pace();
   const file = resolve(step.path);
   if (step.kind === "move") {
     const to = resolve(step.to);
     if (entryAt(to.absolute)?.ino !== entryAt(file.absolute)?.ino) removeEmptyFolders(to.absolute);
     commitMove(file, to);
-    return undefined;
+    return { step: opposite(step), splices: [] };
   }
-  if (!splice) throw new Error("its content did not arrive");
   if (step.before === null) removeEmptyFolders(file.absolute);
-  const { at, mode, symlink } = step;
+  const { mode, symlink } = step;
   const before = readEntry(file, symlink);
-  const old = before ?? Buffer.alloc(0);
-  const inserted = Buffer.concat(splice.parts);
-  const after =
-    step.after === null ? null : Buffer.concat([old.subarray(0, at), inserted, old.subarray(at + splice.cut)]);
+  let bytes = before ?? Buffer.alloc(0);
+  const back: Action["splices"] = [];
+  for (const { at, cut = 0, parts } of splices) {
+    if (!parts) throw new Error("its content did not arrive");
+    const inserted = Buffer.concat(parts);
+    back.push({ at, cut: inserted.length, parts: [Buffer.from(bytes.subarray(at, at + cut))] });
+    bytes = Buffer.concat([bytes.subarray(0, at), inserted, bytes.subarray(at + cut)]);
+    await pace();
+  }
+  const after = step.after === null ? null : bytes;
   if (sha256(before) !== step.before || sha256(after) !== step.after)
     throw new Error("it is not as the log describes it");
-  await commitContent(file, { before, after, mode, symlink }, new AbortController().signal);
-  return { cut: inserted.length, parts: [Buffer.from(old.subarray(at, at + splice.cut))] };
+  // Resolved again, since other work has run meanwhile.
+  writeContent(resolve(step.path), { before, after, mode, symlink });
+  return { step: opposite(step), splices: back.reverse() };
 }
 
-async function takeAll(place: Place, steps: RevertStep[], done: number, splices: Map<number, Splice>): Promise<void> {
-  const wayBack: [RevertStep, Splice | undefined][] = [];
-  for (const [index, step] of steps.entries()) {
-    if (index < done) continue;
+async function takeAll(place: Place, actions: Action[]): Promise<void> {
+  const pace = pacer();
+  const wayBack: Action[] = [];
+  for (const action of actions) {
     try {
-      wayBack.push([opposite(step), await take(place, step, splices.get(index))]);
-      splices.delete(index);
-      removeMadeFolders(place, step);
+      wayBack.push(await take(place, action, pace));
+      action.splices = [];
+      removeMadeFolders(place, action.step);
     } catch (error) {
-      const problem = `${step.path} could not be changed: ${messageOf(error)}.`;
+      const problem = `${action.step.path} could not be changed: ${messageOf(error)}.`;
       try {
-        for (const [back, splice] of wayBack.reverse()) await take(place, back, splice);
+        for (const back of wayBack.reverse()) await take(place, back, pace);
       } catch {
         throw new AnimaError("CONFLICT", `${problem} Some files were changed: fix that and repeat the request.`);
       }
@@ -134,7 +166,9 @@ export function revertFiles(
   return exclusively(touchedBy(steps, place), async () => {
     const { done, conflicts } = checkSteps(place.root, steps, finished.get(place.root) === key);
     if (splices && conflicts.length === 0) {
-      await takeAll(place, steps, done, splices);
+      const actions = actionsOf(steps, done, splices);
+      splices.clear();
+      await takeAll(place, actions);
       finished.set(place.root, key);
     }
     return { conflicts };

@@ -1,4 +1,5 @@
 import { spawn } from "node:child_process";
+import { pacer } from "../pace.ts";
 import { ToolError } from "../tool.ts";
 
 const ALWAYS = ["--no-config", "--hidden", "--null", "--no-messages", "--no-ignore-messages", "--color=never"];
@@ -17,6 +18,7 @@ export async function* ripgrep(
   });
   const ended = new Promise<Error | number | null>((resolve) => child.on("error", resolve).on("close", resolve));
   try {
+    const pace = pacer();
     let pending: Buffer[] = [];
     for await (const chunk of child.stdout as AsyncIterable<Buffer>) {
       const records: Buffer[] = [];
@@ -29,6 +31,7 @@ export async function* ripgrep(
       }
       if (start < chunk.length) pending.push(chunk.subarray(start));
       yield records;
+      await pace();
     }
     const outcome = await ended;
     if (outcome instanceof Error) throw outcome;

@@ -12,6 +12,14 @@ export interface Scope {
   admits(absolute: string): boolean;
 }
 
+/** A file type spares ripgrep the other files and leaves ignore files in force. It may let too many through. */
+function typeFlags(name: string): string[] {
+  if (!/^(?!.*\*\*)([\p{L}\w.*?-]|\[\w+\])*(\{[\w.,-]+\})?$/u.test(name)) return [];
+  // To ripgrep `?` is one byte, and `[id]` is never the name `[id]`.
+  const globs = [name.replace(/[*?]+/g, "*"), ...(name.includes("[") ? ["*[[]*"] : [])];
+  return [...globs.map((glob) => `--type-add=wanted:${glob}`), "--type=wanted"];
+}
+
 /** ripgrep's own `--glob` overrides ignore files, so `**` would search `node_modules`. */
 async function globScope(context: ToolContext, folder: ResolvedPath, glob: string): Promise<Scope> {
   if (glob.startsWith("!")) return { start: folder, flags: [`--glob=${glob}`], admits: () => true };
@@ -20,16 +28,15 @@ async function globScope(context: ToolContext, folder: ResolvedPath, glob: strin
   const pattern = (local.includes("/") ? local.replace(/^\.?\//, "") : `**/${local}`).replace(/\/$/, "/**") || "**";
   // Parentheses are plain characters in folder names such as `app/(auth)`.
   const matches = picomatch(pattern.replace(/[()]/g, "\\$&"), { dot: true, posix: true });
-  const name = basename(pattern);
+  const origins = [...new Set([folder.absolute, context.root])];
 
   // Starting at the glob's literal part is quicker, and lets `dist/*.js` name an ignored folder.
   const base = join(folder.absolute, picomatch.scan(pattern).base);
   const inner = isWithin(folder.absolute, base) && entryAt(base) && resolvePath(context, base, "list");
   return {
     start: inner && inner.absolute === base ? inner : folder,
-    // A file type spares ripgrep the other files and leaves ignore files in force.
-    flags: /^(?!.*\*\*)[\w.*?-]*(\{[\w.,-]+\})?$/.test(name) ? [`--type-add=wanted:${name}`, "--type=wanted"] : [],
-    admits: (absolute) => [folder.absolute, context.root].some((from) => matches(relativeTo(from, absolute))),
+    flags: typeFlags(basename(pattern)),
+    admits: (absolute) => origins.some((from) => matches(relativeTo(from, absolute))),
   };
 }
 
@@ -51,11 +58,11 @@ export async function searchScope(context: ToolContext, path: string, glob: stri
   }
 
   const inHome = homeTest(context);
-  const asNamed = (absolute: string) => resolve(context.root, path) + absolute.slice(named.absolute.length);
+  const spelt = resolve(context.root, path);
   const hidden = (absolute: string) =>
     inHome(absolute) ||
     isSecret(absolute) ||
-    isSecret(asNamed(absolute)) ||
+    (spelt !== named.absolute && isSecret(spelt + absolute.slice(named.absolute.length))) ||
     /[\\/]\.git([\\/]|$)/i.test(absolute.slice(context.root.length));
   return { start, flags, admits: (absolute) => admits(absolute) && !hidden(absolute) };
 }

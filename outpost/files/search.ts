@@ -34,7 +34,10 @@ function recordParser(): (record: Buffer) => { absolute: string; rest: Buffer } 
   };
 }
 
-function windowAround(line: Buffer, at: number, encoding: Encoding): string {
+function windowAround(whole: Buffer, match: number, encoding: Encoding): string {
+  // A line may be as large as its file, so only enough for the window is decoded. Only UTF-8 can be entered anywhere.
+  const start = encoding === UTF8 ? Math.max(0, match - 8 * WINDOW.length) : 0;
+  const [line, at] = [whole.subarray(start, match + 8 * WINDOW.length), match - start];
   const text = encoding.decode(line).replace(/\r$/, "");
   if (text.length <= WINDOW.length) return text;
   const from = Math.max(0, encoding.decode(line.subarray(0, at)).length - WINDOW.before);

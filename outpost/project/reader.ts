@@ -4,23 +4,25 @@ import { messageOf } from "../../domain/errors.ts";
 import { LIMITS } from "../../domain/limits.ts";
 import type { ProjectContext } from "../../domain/project/context.ts";
 import { clip } from "../../domain/text.ts";
+import { pacer } from "../pace.ts";
 import { absoluteOf, permittedPath, statAt } from "./asset-files.ts";
 
 export const digest = (text: string): string => createHash("sha256").update(text).digest("hex").slice(0, 24);
 
 export type Cache = Map<string, { stats: Stats; value: unknown }>;
 
-const unchanged = (a: Stats, b: Stats) =>
+export const unchanged = (a: Stats, b: Stats) =>
   a.ino === b.ino && a.size === b.size && a.ctimeMs === b.ctimeMs && a.mtimeMs === b.mtimeMs;
 
 /** A second change within one tick of the file system's clock, which may be two seconds, leaves the same times. */
-const settled = ({ ctimeMs }: Stats) => Date.now() - ctimeMs > (ctimeMs % 1000 === 0 ? 2000 : 20);
+export const settled = ({ ctimeMs }: Stats) => Date.now() - ctimeMs > (ctimeMs % 1000 === 0 ? 2000 : 20);
 
 /** One look at a workspace's assets. What fails is noted in `problems`, and the rest goes on. */
 export class Reader {
   readonly problems: ProjectContext["problems"] = [];
   /** What this look has used, to be the next one's `previous`. */
   readonly cache: Cache = new Map();
+  readonly #pace = pacer();
 
   constructor(
     readonly root: string,
@@ -46,6 +48,7 @@ export class Reader {
       const keep = settled(stats);
       const value = await compute(stats);
       if (keep) this.cache.set(key, { stats, value });
+      await this.#pace();
       return value;
     } catch (error) {
       this.note(path, messageOf(error));

@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import { LIMITS } from "../../domain/limits.ts";
 import type { Rule } from "../../domain/project/context.ts";
+import { pacer } from "../pace.ts";
 import type { Discovery } from "./discover.ts";
 import { type RuleText, readGuides } from "./guides.ts";
 import { Reader } from "./reader.ts";
@@ -46,10 +47,12 @@ export async function scopedRules(
 ): Promise<RuleText[]> {
   const seen = new Set(known);
   const texts: RuleText[] = [];
+  const pace = pacer();
   for (const { asset, id, content } of found.rule) {
     if (asset.always) seen.add(id);
     if (seen.has(id) || asset.globs.length === 0) continue;
-    if (files.some(matchers.get(asset) ?? (await compile(asset)))) texts.push({ id, path: asset.path, content });
+    if (files.some(matchers.get(asset) ?? (await compile(asset).finally(pace))))
+      texts.push({ id, path: asset.path, content });
   }
   texts.push(...(await readGuides(new Reader(root, home), files.flatMap(guidePaths))));
   let room: number = LIMITS.attachedRulesBytes;
