@@ -63,9 +63,9 @@ export async function runLink(home: string, mark: string): Promise<never> {
   }
 
   try {
-    const { habitatId, habitatUrl, clientId, tryDirect } = await need("request", linkRequest);
-    const direct = tryDirect && (await openWay({ habitatUrl }, habitatId));
-    const route: Route = { habitatUrl, tunnel: direct ? undefined : await need("tunnel", tunnel) };
+    const { habitatId, habitatUrl, clientId, tunnel: given } = await need("request", linkRequest);
+    const direct = !given && (await openWay({ habitatUrl }, habitatId));
+    const route: Route = { habitatUrl, tunnel: direct ? undefined : (given ?? (await need("tunnel", tunnel))) };
     const removeRoute = new Routes(home, habitatId).add(route, clientId);
     if (!direct) process.on("exit", removeRoute);
 

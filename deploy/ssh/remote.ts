@@ -49,24 +49,31 @@ async function attach(options: RemoteOptions, clientId: string): Promise<Attachm
   const { destination } = target;
   const session = await openSession(target, options.ask, signal);
   let gate: Awaited<ReturnType<typeof openGate>> | undefined;
+  let released = false;
   const release = async (): Promise<void> => {
+    released = true;
     signal.removeEventListener("abort", release);
     gate?.close();
     await session.close();
   };
   signal.addEventListener("abort", release);
 
+  async function openTunnel(): Promise<Tunnel> {
+    gate = await openGate(habitatUrl);
+    if (released) gate.close();
+    const port = await session.forward({ host: "127.0.0.1", port: gate.port }).catch((error) => {
+      const cause = `${destination} cannot reach the Habitat at ${habitatUrl}, and opened no reverse tunnel.`;
+      throw new AnimaError("OUTPOST_OFFLINE", `${cause} Its sshd needs AllowTcpForwarding.\n${messageOf(error)}`);
+    });
+    return { port, knock: gate.knock, answer: gate.answer };
+  }
+  // A tunnel that is sure to be needed opens while the link starts, which saves two round trips.
+  const tunnel = isLoopback(habitatUrl) ? openTunnel() : undefined;
+  tunnel?.catch(() => {});
   const replies = {
-    request: (): LinkRequest => ({ habitatId, habitatUrl, clientId, tryDirect: !isLoopback(habitatUrl) }),
+    request: async (): Promise<LinkRequest> => ({ habitatId, habitatUrl, clientId, tunnel: await tunnel }),
     token: () => options.createToken(),
-    async tunnel(): Promise<Tunnel> {
-      gate = await openGate(habitatUrl);
-      const port = await session.forward({ host: "127.0.0.1", port: gate.port }).catch((error) => {
-        const cause = `${destination} cannot reach the Habitat at ${habitatUrl}, and opened no reverse tunnel.`;
-        throw new AnimaError("OUTPOST_OFFLINE", `${cause} Its sshd needs AllowTcpForwarding.\n${messageOf(error)}`);
-      });
-      return { port, knock: gate.knock, answer: gate.answer };
-    },
+    tunnel: openTunnel,
   };
 
   try {
