@@ -1,5 +1,5 @@
 import { Archive, ChevronDown, ChevronRight, GitBranch, Plus, Trash2 } from "lucide-react";
-import { lazy, Suspense, useState } from "react";
+import { lazy, memo, Suspense, useState } from "react";
 import { Link, useLocation } from "wouter";
 import { ARCHIVE, type ConversationSummary, DELETE } from "../../client/api/operations.ts";
 import { checkoutOf, type WorkspaceGroup } from "../../client/api/workspaces.ts";
@@ -23,8 +23,8 @@ const folded = remembered<string[]>("folded-groups", []);
 
 export const titleOf = ({ title }: { title: string | null }): string => title ?? t("New agent", "新 Agent");
 
-function Row({ conversation, hint }: { conversation: ConversationSummary; hint?: string }) {
-  const { id: conversationId, status, workspaceRoot, outpostInstanceId, activeAt, worktree } = conversation;
+const Row = memo(({ conversation, hint, age }: { conversation: ConversationSummary; hint?: string; age: string }) => {
+  const { id: conversationId, status, workspaceRoot, outpostInstanceId, worktree } = conversation;
   const { outposts, readOnly } = useLists();
   const mutate = useMutate();
   const [path, navigate] = useLocation();
@@ -65,7 +65,7 @@ function Row({ conversation, hint }: { conversation: ConversationSummary; hint?:
             <span className="clip">{[hint, worktree.branch.replace(/^anima./, "")].filter(Boolean).join(":")}</span>
           </span>
         ) : (
-          <span className="agent-note clip">{hint ?? timeAgo(activeAt)}</span>
+          <span className="agent-note clip">{hint ?? age}</span>
         )}
       </Link>
       {!readOnly && (
@@ -102,7 +102,7 @@ function Row({ conversation, hint }: { conversation: ConversationSummary; hint?:
       )}
     </li>
   );
-}
+});
 
 export function Group({ group: { name, conversations, hints } }: { group: WorkspaceGroup }) {
   const { outposts, readOnly } = useLists();
@@ -147,7 +147,12 @@ export function Group({ group: { name, conversations, hints } }: { group: Worksp
       </header>
       <ul>
         {shown.map((conversation) => (
-          <Row key={conversation.id} conversation={conversation} hint={hints.get(conversation.id)} />
+          <Row
+            key={conversation.id}
+            conversation={conversation}
+            hint={hints.get(conversation.id)}
+            age={timeAgo(conversation.activeAt)}
+          />
         ))}
       </ul>
       {open && shown.length < conversations.length && (

@@ -4,14 +4,15 @@ import { useMemo } from "react";
 import { Link, useLocation } from "wouter";
 import { groupByWorkspace } from "../../client/api/workspaces.ts";
 import { t } from "../app/i18n.ts";
-import { useLists } from "../app/lists.tsx";
+import { useLists, useRecent } from "../app/lists.tsx";
 import { MOD, overlay } from "../app/overlays.ts";
 import { toggleAgents } from "../app/shortcuts.ts";
 import { Empty, IconButton, Loading } from "../ui/controls.tsx";
 import { Group } from "./Group.tsx";
 
 export function Sidebar() {
-  const { conversations, partial, outposts, readOnly } = useLists();
+  const { conversations, partial } = useRecent();
+  const { outposts, readOnly } = useLists();
   const [path] = useLocation();
   const groups = useMemo(
     () => conversations && groupByWorkspace(conversations, outposts ?? []),

@@ -20,12 +20,17 @@ import { useStore } from "./store.ts";
 const SettingsPage = lazy(async () => ({ default: (await import("../settings/SettingsPage.tsx")).SettingsPage }));
 const AuditPage = lazy(async () => ({ default: (await import("../audit/AuditPage.tsx")).AuditPage }));
 
+/** These read the list of conversations, a change of which must not redraw the whole shell. */
+function Listeners() {
+  useShortcuts();
+  useNotifications();
+  return null;
+}
+
 export function Shell() {
   const [path] = useLocation();
   const shown = useStore(overlay);
   const offline = useLinkStatus().state === "offline";
-  useShortcuts();
-  useNotifications();
   useEffect(() => {
     if (path) phoneColumn.set("main");
   }, [path]);
@@ -41,6 +46,7 @@ export function Shell() {
           )}
         </div>
       )}
+      <Listeners />
       <Sidebar />
       <Boundary key={path}>
         <Suspense fallback={<Loading />}>

@@ -41,22 +41,24 @@ export function useLiveRows<Row, Variables extends object = None>(
 }
 
 export interface Lists {
-  /** Newest activity first; `undefined` while loading. */
-  conversations: api.ConversationSummary[] | undefined;
-  /** The list is full, so there may be older ones. */
-  partial: boolean;
   outposts: api.OutpostSummary[] | undefined;
   /** A viewer's token: nothing can be changed, and no outpost reached. */
   readOnly: boolean;
 }
 
-const ListsContext = createContext<Lists>({
-  conversations: undefined,
-  partial: false,
-  outposts: undefined,
-  readOnly: false,
-});
+const ListsContext = createContext<Lists>({ outposts: undefined, readOnly: false });
 export const useLists = (): Lists => use(ListsContext);
+
+interface Recent {
+  /** Newest activity first; `undefined` while loading. */
+  conversations: api.ConversationSummary[] | undefined;
+  /** The list is full, so there may be older ones. */
+  partial: boolean;
+}
+
+/** Apart from the other lists, which most of the page reads, since this one changes with every turn of any agent. */
+const RecentContext = createContext<Recent>({ conversations: undefined, partial: false });
+export const useRecent = (): Recent => use(RecentContext);
 
 const conversationKey = ({ id }: api.ConversationSummary) => id;
 const outpostKey = ({ instanceId }: api.OutpostSummary) => instanceId;
@@ -70,11 +72,16 @@ export function ListsProvider({ children }: { children: ReactNode }) {
   );
   const outposts = useLiveRows(api.OUTPOSTS, api.OUTPOST_CHANGED, {}, outpostKey);
   const readOnly = useApi(api.HABITAT, {}).data?.habitat.role === "viewer";
-  const lists = useMemo(() => {
+  const lists = useMemo(() => ({ outposts, readOnly }), [outposts, readOnly]);
+  const recent = useMemo(() => {
     const conversations = rows
       ?.filter(({ archived, deleted }) => !archived && !deleted)
       .sort((a, b) => (a.activeAt < b.activeAt ? 1 : -1));
-    return { conversations, partial: (rows?.length ?? 0) >= LIMITS.recentConversations, outposts, readOnly };
-  }, [rows, outposts, readOnly]);
-  return <ListsContext value={lists}>{children}</ListsContext>;
+    return { conversations, partial: (rows?.length ?? 0) >= LIMITS.recentConversations };
+  }, [rows]);
+  return (
+    <ListsContext value={lists}>
+      <RecentContext value={recent}>{children}</RecentContext>
+    </ListsContext>
+  );
 }

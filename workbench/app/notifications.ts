@@ -3,7 +3,7 @@ import { useLocation } from "wouter";
 import type { Status } from "../../domain/conversation/state.ts";
 import { toast } from "../ui/toasts.tsx";
 import { t } from "./i18n.ts";
-import { useLists } from "./lists.tsx";
+import { useRecent } from "./lists.tsx";
 import { store } from "./store.ts";
 
 /** Conversations whose turn ended while the user was elsewhere. */
@@ -30,7 +30,7 @@ async function notifySystem(title: string, body: string, path: string): Promise<
 }
 
 export function useNotifications(): void {
-  const { conversations } = useLists();
+  const { conversations } = useRecent();
   const [here, navigate] = useLocation();
   const known = useRef(new Map<string, Status>());
 

@@ -1,7 +1,7 @@
 import { useEffect, useEffectEvent } from "react";
 import { useLocation } from "wouter";
 import { groupByWorkspace } from "../../client/api/workspaces.ts";
-import { useLists } from "./lists.tsx";
+import { useLists, useRecent } from "./lists.tsx";
 import { isPhone, overlay, phoneColumn } from "./overlays.ts";
 import { agentsOpen, contextOpen } from "./preferences.ts";
 import type { Store } from "./store.ts";
@@ -15,7 +15,8 @@ export const toggleContext = () => toggle("context", contextOpen);
 
 export function useShortcuts(): void {
   const [path, navigate] = useLocation();
-  const { conversations = [], readOnly } = useLists();
+  const { conversations = [] } = useRecent();
+  const { readOnly } = useLists();
   const step = (by: number) => {
     const paths = groupByWorkspace(conversations, []).flatMap((group) =>
       group.conversations.map(({ id }) => `/c/${id}`),
