@@ -52,3 +52,10 @@ it("undoes a run of edits to one file, and puts it back if a later step fails", 
   expect(await undo()).toEqual({ conflicts: [] });
   expect([w.text("a"), w.text("b")]).toEqual([numbered(20, "old"), "old\n"]);
 });
+
+it("replaces every match among wide characters, and never half of one", async () => {
+  const w = workspace({ f: "😀 é old\r\n".repeat(1000) });
+  await w.patch("f", "old", "新", true);
+  await expect(w.patch("f", "\ude00 é", "x", true)).rejects.toThrow();
+  expect(w.text("f")).toBe("😀 é 新\r\n".repeat(1000));
+});

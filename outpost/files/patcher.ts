@@ -1,7 +1,8 @@
+import { isUtf8 } from "node:buffer";
 import { ToolError } from "../tool.ts";
 import { countNewlines } from "./diff.ts";
 import { checkEditableSize } from "./disk.ts";
-import { type Encoding, encodeExactly } from "./encoding.ts";
+import { type Encoding, encodeExactly, UTF8 } from "./encoding.ts";
 import { nearestText } from "./nearest.ts";
 import { commonTextEnds } from "./splice.ts";
 
@@ -64,7 +65,12 @@ function endingCursor(text: string): (position: number) => string {
 function byteCursor(bytes: Buffer, text: string, encoding: Encoding): (position: number) => number {
   let passed = 0;
   let offset = 0;
+  const lossless = encoding === UTF8 && isUtf8(bytes);
   const pass = (part: string) => {
+    if (lossless && part.isWellFormed()) {
+      offset += Buffer.byteLength(part);
+      return true;
+    }
     const encoded = encoding.encode(part);
     const same = encoded.equals(bytes.subarray(offset, offset + encoded.length));
     if (same) offset += encoded.length;
@@ -93,14 +99,18 @@ export function applyPatch(bytes: Buffer, encoding: Encoding, patch: Patch): { a
   const { prefix, suffix } = commonTextEnds(find, replacement);
   const inserted = replacement.slice(prefix, replacement.length - suffix);
   const [inText, endingAt, inBytes] = [crlfCursor(text), endingCursor(text), byteCursor(bytes, text, encoding)];
+  const withEndings = (start: number, end: number) => {
+    const endings = (text.slice(start, end).match(/\r?\n/g) ?? []).values();
+    return inserted.replaceAll("\n", () => endings.next().value ?? endingAt(end));
+  };
+  const oneLine = inserted.includes("\n") ? undefined : encodeExactly(inserted, encoding);
   const pieces: Buffer[] = [];
   let copied = 0;
   let size = 0;
   for (const match of matches) {
     const [start, end] = [inText(match + prefix), inText(match + find.length - suffix)];
-    const endings = (text.slice(start, end).match(/\r?\n/g) ?? []).values();
-    const withEndings = inserted.replaceAll("\n", () => endings.next().value ?? endingAt(end));
-    const [kept, added] = [bytes.subarray(copied, inBytes(start)), encodeExactly(withEndings, encoding)];
+    const kept = bytes.subarray(copied, inBytes(start));
+    const added = oneLine ?? encodeExactly(withEndings(start, end), encoding);
     size += kept.length + added.length;
     checkEditableSize(size);
     pieces.push(kept, added);
