@@ -11,10 +11,12 @@ const SUITES = {
   "history-answers": () => import("./history-answers.ts"),
   discovery: () => import("./discovery.ts"),
   git: () => import("./git.ts"),
+  link: () => import("./link.ts"),
   shells: () => import("./shells.ts"),
   ssh: () => import("./ssh.ts"),
   team: () => import("./team.ts"),
   workbench: () => import("./workbench.ts"),
+  workspaces: () => import("./workspaces.ts"),
 };
 
 const names = process.argv.slice(2);

@@ -37,6 +37,10 @@ export const figure = (value) =>
 
 export const report = (name, value, unit) => console.log(`  ${name.padEnd(58)}${figure(value).padStart(9)} ${unit}`);
 
+/** One line of a table. */
+export const reportCells = (name, ...cells) =>
+  console.log(`  ${name.padEnd(52)}${cells.map((cell) => cell.padStart(10)).join("")}`);
+
 /** A source tree of about 2.5 KB a file, as `{ path: content }`. */
 export function sourceFiles(count) {
   const body = (index) =>
