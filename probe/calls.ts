@@ -17,6 +17,8 @@ interface OpenCall {
   result?: ToolResult;
   /** The link on which a publication is in flight. */
   sendingOn?: Link;
+  /** Set while a piece is in flight: stops the wait for its acknowledgement, if no more output will follow it. */
+  hurry?(): void;
 }
 
 const RETRY_MS = 1000;
@@ -125,6 +127,7 @@ export class Calls {
   #finish(open: OpenCall, result: ToolResult): void {
     open.result = result;
     open.output.flush();
+    open.hurry?.();
     this.#publish(open);
   }
 
@@ -135,7 +138,7 @@ export class Calls {
     this.#track(this.#send(open, link));
   }
 
-  /** One publication at a time, so that the Habitat sees output in order and the result last. */
+  /** One piece at a time, so that the Habitat sees output in order, and then the result. */
   async #send(open: OpenCall, link: Link): Promise<void> {
     const { key, ref, output } = open;
     while (this.#link === link && this.#open.get(key) === open) {
@@ -143,7 +146,12 @@ export class Calls {
       const { result } = open;
       try {
         if (piece) {
-          await link.request(OUTPOST_OPERATIONS.publishToolOutput, { ...ref, ...piece });
+          // A short command's result then shares a commit with its output, and on a slow link a round trip.
+          await new Promise((sent, failed) => {
+            link.request(OUTPOST_OPERATIONS.publishToolOutput, { ...ref, ...piece }).then(sent, failed);
+            open.hurry = () => open.result && output.endsWith(piece) && sent(undefined);
+            open.hurry();
+          });
           if (this.#link === link) output.acknowledge(piece);
         } else if (result) {
           await link.request(OUTPOST_OPERATIONS.publishToolResult, { ...ref, result });

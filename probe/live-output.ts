@@ -35,6 +35,10 @@ export class LiveOutput {
     return this.#unsent ? { offset: this.#offset, text: clip(this.#unsent, MAX_PIECE_UNITS) } : undefined;
   }
 
+  endsWith(piece: { text: string }): boolean {
+    return this.#unsent.length === piece.text.length;
+  }
+
   acknowledge(piece: { text: string }): void {
     this.#offset += piece.text.length;
     this.#unsent = this.#unsent.slice(piece.text.length);

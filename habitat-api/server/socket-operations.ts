@@ -2,6 +2,10 @@ import { GraphQLError, getOperationAST, parse } from "graphql";
 import type { WebSocket } from "ws";
 import { messageOf } from "../../domain/errors.ts";
 import { LIMITS } from "../../domain/limits.ts";
+import { OUTPOST_OPERATIONS } from "../../domain/outpost/protocol.ts";
+
+/** An outpost sends these at every step. */
+const KNOWN = new Set<string>(Object.values(OUTPOST_OPERATIONS));
 
 interface Start {
   payload?: { query?: unknown; operationName?: string };
@@ -23,16 +27,13 @@ function explained(error: unknown): GraphQLError {
 export function checkOperations(connection: MercuriusConnection): void {
   if (Object.hasOwn(connection, "handleGQLStart")) return;
   const start = connection.handleGQLStart.bind(connection);
-  let lastChecked: string | undefined;
   connection.handleGQLStart = async (message, operation) => {
     try {
       const { query, operationName } = message.payload ?? {};
       if (typeof query !== "string") throw new Error("The query must be a string.");
-      if (query !== lastChecked && !getOperationAST(parse(query, { maxTokens: LIMITS.queryTokens }), operationName)) {
+      if (!KNOWN.has(query) && !getOperationAST(parse(query, { maxTokens: LIMITS.queryTokens }), operationName)) {
         throw new Error("Name one of the document's operations in operationName.");
       }
-      // An outpost sends the same mutation at every step.
-      lastChecked = operationName ? undefined : query;
       await start(message, operation);
     } catch (error) {
       throw explained(error);
