@@ -92,6 +92,13 @@ export class EditLedger {
         call.command = undefined;
         break;
       }
+      case "SubagentFinished": {
+        const call = this.#calls.get(event.data.callId);
+        if (!call) break;
+        const { turnId, calledAt } = call;
+        for (const command of event.data.commands ?? []) this.commands.push({ turnId, calledAt, command });
+        break;
+      }
       case "ToolCallCompleted":
       case "LateResultReceived": {
         const { callId, edits, interrupted } = event.data;

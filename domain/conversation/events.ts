@@ -137,7 +137,8 @@ export interface ConversationEventData {
   /** In a subagent's conversation: who it is. */
   Delegated: Delegation;
   SubagentStarted: { callId: string; conversationId: string; agent: string };
-  SubagentFinished: { callId: string; conversationId: string; usage: Usage };
+  /** `commands` are the first that it ran, each cut short, for the preview of an undo. */
+  SubagentFinished: { callId: string; conversationId: string; usage: Usage; commands?: string[] };
   McpToolsRegistered: McpToolset;
   McpToolsRemoved: { server: string };
   /** The notice that follows is about these, and is not given again. */

@@ -80,6 +80,8 @@ it("has no more rights than its parent, asks through it, and is undone with it",
   await parent.approve((await parent.event("ApprovalRequested", first.pos)).data.callId);
   await parent.event("TurnEnded", sent);
   expect(["a", "denied", "allowed"].map((name) => existsSync(folder.path(name)))).toEqual([true, false, true]);
+  const { undoPreview } = await stack.gql(`{ undoPreview(conversationId: "${parent.id}") { commands } }`);
+  expect(undoPreview.commands).toEqual(["touch allowed"]);
   await parent.mutate("undoTurn");
   expect(existsSync(folder.path("a"))).toBe(false);
 });

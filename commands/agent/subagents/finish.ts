@@ -4,7 +4,7 @@ import { completeCall } from "../../../domain/conversation/decide-turn.ts";
 import { exists, type OpenCall } from "../../../domain/conversation/state.ts";
 import { AGENT } from "../../../domain/event.ts";
 import { LIMITS } from "../../../domain/limits.ts";
-import { clipBytes } from "../../../domain/text.ts";
+import { clip, clipBytes } from "../../../domain/text.ts";
 import { subagentRun } from "../../../domain/tools/knowledge.ts";
 import type { FileEdit, ToolResult } from "../../../domain/tools/result.ts";
 import type { Conversation } from "../../conversation.ts";
@@ -50,9 +50,10 @@ export function finishSubagent(services: Services, parent: Conversation, callId:
     const blobs = blobsOf({ type: "ToolCallCompleted", data: { callId, ...result } });
     if (blobs.length > 0) await services.blobs.link(parent.stream, new Set(blobs));
     if (!parent.knowledge.subagents.get(callId)?.finished) {
+      const commands = child.ledger.commands.slice(0, 100).map(({ command }) => clip(command, 500));
       parent.record(AGENT, {
         type: "SubagentFinished",
-        data: { callId, conversationId: id, usage: child.state.usage },
+        data: { callId, conversationId: id, usage: child.state.usage, commands },
       });
     }
     return result;
