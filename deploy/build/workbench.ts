@@ -23,6 +23,8 @@ export async function buildWorkbench(outdir: string): Promise<void> {
       target: ["chrome123", "firefox120", "safari17.5"],
       assetsInlineLimit: 0,
       reportCompressedSize: false,
+      // A browser fetches six files at a time, so each six more cost a round trip.
+      rolldownOptions: { output: { codeSplitting: { groups: [{ name: "first", tags: ["$initial"] }] } } },
     },
   }).finally(() => {
     if (mode !== undefined) process.env.NODE_ENV = mode;
