@@ -37,6 +37,13 @@ const INK_DEVTOOLS = "react-devtools-core";
 /** ssh2 tries these add-ons for speed, and goes on without them. */
 const SSH2_ADD_ONS = ["cpu-features", "*/sshcrypto.node"];
 
+/** zod's `z` drags in its messages in every language, half of its size, though only the English ones are used. */
+const ENGLISH_ZOD: esbuild.Plugin = {
+  name: "english-zod",
+  setup: (build) =>
+    build.onLoad({ filter: /zod\/v4\/locales\/index\.js$/ }, () => ({ contents: 'export { default as en } from "./en.js";' })),
+};
+
 const options = (name: string, entry: string, outdir: string) =>
   ({
     absWorkingDir: ROOT,
@@ -67,6 +74,7 @@ const options = (name: string, entry: string, outdir: string) =>
       __filename: "import.meta.filename",
       "process.env.NODE_ENV": '"production"',
     },
+    plugins: [ENGLISH_ZOD],
     metafile: true,
     write: false,
     logLevel: "silent",

@@ -24,7 +24,12 @@ export interface Server {
 
 export async function startServer(habitat: Habitat, { host, port }: { host: string; port: number }): Promise<Server> {
   const publicUrl = publicUrlOf(habitat.config());
-  const app = fastify({ bodyLimit: LIMITS.requestBytes, forceCloseConnections: true });
+  const app = fastify({
+    bodyLimit: LIMITS.requestBytes,
+    forceCloseConnections: true,
+    // The routes' schemas are mercurius's own and fixed. Checking them against the meta-schema slows every start.
+    ajv: { customOptions: { validateSchema: false, meta: false } },
+  });
   app.removeContentTypeParser("text/plain");
   // Before any hook that may refuse an upgrade: the plugin closes only the refused sockets that it has seen.
   await app.register(websocket, { options: { maxPayload: LIMITS.socketMessageBytes } });

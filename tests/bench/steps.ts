@@ -88,6 +88,8 @@ export async function compare(harnesses) {
       large: sandbox.repository(sourceFiles(50_000)),
     };
     for (const [name, start] of Object.entries(harnesses)) {
+      // Or the disk would still be busy with what came before.
+      spawnSync("sync");
       const harness = await start();
       results[name] = await measure(harness, repositories).finally(() => harness.close());
     }
