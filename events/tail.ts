@@ -5,6 +5,8 @@ import type { EventLog, StoredEvent } from "./log.ts";
 import { storageError } from "./sql/errors.ts";
 
 const BATCH = { limit: 1000, maxBytes: LIMITS.appendBytes };
+/** Live batches are at least this far apart: no screen shows more, and a quick turn pays for fewer messages. */
+const FRAME_MS = 8;
 const RETRY_MS = 500;
 const RETRIES = 120;
 
@@ -33,31 +35,34 @@ export async function* tail(
   signal: AbortSignal,
 ): AsyncGenerator<StoredEvent[]> {
   let behind = true;
-  let wake: ((events?: StoredEvent[]) => void) | undefined;
+  /** What has been appended while the reader waits. */
+  let arrived: StoredEvent[] | undefined;
+  let wake: ((value?: unknown) => void) | undefined;
+  let yieldedAt = 0;
   const unwatch = log.watch(stream, (events) => {
-    if (wake && events?.[0]?.pos === afterPos + 1) wake(events);
-    else {
-      behind = true;
-      wake?.();
-    }
-    wake = undefined;
+    if (arrived && events?.[0]?.pos === afterPos + arrived.length + 1) arrived = arrived.concat(events);
+    else behind = true;
+    wake?.();
   });
   signal.addEventListener("abort", () => wake?.(), { once: true });
   try {
     while (!signal.aborted) {
-      let events: StoredEvent[] | undefined;
+      let events: StoredEvent[];
       if (behind) {
         behind = false;
         events = await readPatiently(log, stream, afterPos, signal);
         if (events.length > 0) behind = true;
       } else {
-        events = await new Promise((resolve) => {
-          wake = resolve;
-        });
+        arrived = [];
+        const rest = yieldedAt + FRAME_MS - performance.now();
+        if (rest > 0) await sleep(rest);
+        if (arrived.length === 0 && !behind && !signal.aborted) await new Promise((resolve) => (wake = resolve));
+        [events, arrived] = [arrived, undefined];
       }
-      const last = events?.at(-1);
-      if (!events || !last) continue;
+      const last = events.at(-1);
+      if (!last) continue;
       afterPos = last.pos;
+      yieldedAt = performance.now();
       yield events;
     }
   } finally {

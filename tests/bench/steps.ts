@@ -74,7 +74,10 @@ async function measure(harness, { small, large }) {
   }
   figures["20,000 chunks to a subscriber, ms"] = median(chunks);
   figures["One-shot to first request, ms"] = median(oneShots);
-  if (harness.restart) figures["Server ready, ms"] = await medianTime(5, () => harness.stop().then(harness.restart));
+  if (!harness.restart) return figures;
+  const starts = [];
+  while (starts.length < 7) starts.push(await harness.stop().then(() => timed(harness.restart)));
+  figures["Server ready, ms"] = median(starts);
   return figures;
 }
 

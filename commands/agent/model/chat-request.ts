@@ -77,6 +77,7 @@ async function wireMessages(message: HistoryMessage, model: string, loadBlob: Lo
 interface Prefix {
   model: string;
   head: string;
+  source: Pick<ModelRequest, "target" | "system" | "tools">;
   messages: HistoryMessage[];
   pieces: Buffer[];
   hash: Hash;
@@ -88,14 +89,16 @@ export function createChatBodies(loadBlob: LoadBlob): (request: ModelRequest) =>
   const latest = new WeakMap<HistoryMessage, Prefix>();
 
   function startOf(request: ModelRequest, messages: HistoryMessage[]): Prefix {
-    const start = { model: request.target.name, head: head(request) };
+    const { target, system, tools } = request;
     const known = request.messages[0] && latest.get(request.messages[0]);
+    const same = known?.source.target === target && known.source.system === system && known.source.tools === tools;
+    const start = { model: target.name, head: same ? known.head : head(request), source: { target, system, tools } };
     if (
       known?.model === start.model &&
       known.head === start.head &&
       known.messages.every((m, i) => m === messages[i])
     ) {
-      return known;
+      return { ...known, ...start };
     }
     const bytes = Buffer.from(start.head);
     return { ...start, messages: [], pieces: [bytes], hash: createHash("sha256").update(bytes) };

@@ -11,8 +11,8 @@ export function wellFormed(json: string): string {
 
 export const toJson = (value: unknown): string => wellFormed(JSON.stringify(value));
 
-/** Remembers one result for each message, for as long as the message lives and `variant` stays the same. */
-export function perMessage<M extends HistoryMessage, V, R>(compute: (message: M, variant: V) => R) {
+/** Remembers one result for each message or list of tools, for as long as it lives and `variant` stays the same. */
+export function remembered<M extends object, V, R>(compute: (message: M, variant: V) => R) {
   const known = new WeakMap<M, { variant: V; result: R }>();
   return (message: M, variant: V): R => {
     let entry = known.get(message);
@@ -32,7 +32,7 @@ function cleanPart(part: AssistantPart, own: boolean): AssistantPart[] {
   return [{ ...part, args: isObject ? JSON.parse(toJson(part.args)) : {}, meta }];
 }
 
-const clean = perMessage((message: HistoryMessage, model: string): HistoryMessage | undefined => {
+const clean = remembered((message: HistoryMessage, model: string): HistoryMessage | undefined => {
   switch (message.role) {
     case "user":
       return message.text.trim() || message.images?.length ? message : { ...message, text: "(empty message)" };
@@ -48,7 +48,7 @@ const clean = perMessage((message: HistoryMessage, model: string): HistoryMessag
   }
 });
 
-const joined = perMessage(
+const joined = remembered(
   (later: UserMessage, earlier: UserMessage): UserMessage => ({
     ...later,
     text: `${earlier.text}\n\n${later.text}`,

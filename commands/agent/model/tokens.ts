@@ -1,5 +1,5 @@
 import type { HistoryMessage, ModelRequest } from "../../../domain/model/types.ts";
-import { perMessage } from "./history.ts";
+import { remembered } from "./history.ts";
 
 export const BYTES_PER_TOKEN = 4;
 export const sum = <T>(items: readonly T[], size: (item: T) => number) =>
@@ -8,7 +8,7 @@ export const sum = <T>(items: readonly T[], size: (item: T) => number) =>
 export const tokensIn = (text: string) => Math.ceil(Buffer.byteLength(text) / BYTES_PER_TOKEN);
 
 /** Leaves out images and reasoning, which may or may not count: the estimate errs low. */
-const measure = perMessage((message: HistoryMessage, _: null): number => {
+const measure = remembered((message: HistoryMessage, _: null): number => {
   if (message.role === "user") return tokensIn(message.text);
   if (message.role === "tool") return sum(message.results, ({ output }) => tokensIn(output));
   return sum(message.parts, (part) => {
@@ -19,5 +19,9 @@ const measure = perMessage((message: HistoryMessage, _: null): number => {
 
 export const messageTokens = (message: HistoryMessage): number => measure(message, null);
 
+const measureHead = remembered((tools: ModelRequest["tools"], system: string) =>
+  tokensIn(system + JSON.stringify(tools)),
+);
+
 export const promptTokens = ({ system, tools, messages }: Pick<ModelRequest, "system" | "tools" | "messages">) =>
-  tokensIn(system + JSON.stringify(tools)) + sum(messages, messageTokens);
+  measureHead(tools, system) + sum(messages, messageTokens);
