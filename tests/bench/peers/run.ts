@@ -4,14 +4,8 @@ import { compare } from "../steps.ts";
 import { anima, openCode, pi } from "./harnesses.ts";
 import { installPeers, VERSIONS } from "./install.ts";
 
-const OFFLINE = [
-  "--net",
-  ...(process.getuid() === 0 ? [] : ["--map-root-user"]),
-  "sh",
-  "-c",
-  'ip link set lo up && exec "$@"',
-  "sh",
-];
+const AS_ROOT = process.getuid() === 0 ? [] : ["--map-root-user"];
+const OFFLINE = ["--net", ...AS_ROOT, "sh", "-c", 'ip link set lo up && exec "$@"', "sh"];
 
 export async function run() {
   const path = installPeers();
@@ -22,11 +16,8 @@ export async function run() {
     process.exitCode = spawnSync("unshare", again, { stdio: "inherit" }).status;
     return;
   }
-  console.log(
-    `  ${Object.entries(VERSIONS)
-      .map((entry) => entry.join(" "))
-      .join(", ")}. In brackets: Anima's advantage.`,
-  );
+  const versions = Object.entries(VERSIONS).map((entry) => entry.join(" "));
+  console.log(`  ${versions.join(", ")}. In brackets: Anima's advantage.`);
   await compare({
     Anima: anima,
     OpenCode: () => openCode(path, true),
