@@ -41,7 +41,9 @@ const SSH2_ADD_ONS = ["cpu-features", "*/sshcrypto.node"];
 const ENGLISH_ZOD: esbuild.Plugin = {
   name: "english-zod",
   setup: (build) =>
-    build.onLoad({ filter: /zod\/v4\/locales\/index\.js$/ }, () => ({ contents: 'export { default as en } from "./en.js";' })),
+    build.onLoad({ filter: /zod\/v4\/locales\/index\.js$/ }, () => ({
+      contents: 'export { default as en } from "./en.js";',
+    })),
 };
 
 const options = (name: string, entry: string, outdir: string) =>
