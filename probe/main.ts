@@ -22,7 +22,7 @@ const flags = parser("anima-probe")
     "new-identity": { type: "boolean", default: false, describe: "Attach as a new outpost, as a copied home must" },
     "login-path": { type: "boolean", default: false, describe: "Take PATH from the login shell, once" },
     "ssh-link": { type: "string", hidden: true },
-    "ssh-habitat": { type: "string", hidden: true },
+    "ssh-habitat": { type: "string", requiresArg: true, hidden: true },
     "with-parent": { type: "boolean", default: false, hidden: true },
   })
   .parseSync();

@@ -1,15 +1,25 @@
 import { mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { onTestFinished } from "vitest";
+import { openStorage } from "../../events/storage.ts";
+import { databaseFile } from "../../habitat-api/config.ts";
 import { binary } from "../support/build.ts";
 import { eventually, startSshd } from "../support/sshd.ts";
 import { startStack } from "../support/stack.ts";
 
 export const run = (command) => ({ tools: [{ name: "terminal_run", args: { command } }] });
 
+/** One Habitat id in 64 looks like an option on a command line. */
+async function nameWithDash(home) {
+  mkdirSync(home, { recursive: true, mode: 0o700 });
+  const storage = await openStorage({ sqliteFile: databaseFile(home) });
+  await storage.settings.set("habitat_id", `-T${crypto.randomUUID()}`);
+  await storage.close();
+}
+
 /** A Habitat with no probe, an SSH host, and a repository there. */
 export async function startRemote(sshdOptions = {}, stackOptions = {}) {
-  const stack = await startStack({ probe: false, ...stackOptions });
+  const stack = await startStack({ probe: false, prepare: nameWithDash, ...stackOptions });
   onTestFinished(() => stack.close());
   // Packing takes seconds, so the whole run shares one pack.
   const packs = join(dirname(binary("anima-client")), "packs");

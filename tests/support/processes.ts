@@ -1,6 +1,10 @@
 import { spawn } from "node:child_process";
 import { EventEmitter, once } from "node:events";
-import { dirname } from "node:path";
+import { existsSync, readdirSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { lockHolder } from "../../deploy/home/lock.ts";
+import { processStart } from "../../deploy/home/process-start.ts";
 import { binary } from "./build.ts";
 
 /** Nothing of the developer's environment reaches the product but PATH. */
@@ -56,5 +60,22 @@ export function isAlive(pid) {
     return process.kill(pid, 0);
   } catch {
     return false;
+  }
+}
+
+/** The pids of the probes that run from this `ANIMA_HOME`. */
+export function probesOf(home) {
+  const probes = join(home, "probes");
+  return (existsSync(probes) ? readdirSync(probes) : []).flatMap((id) => lockHolder(join(probes, id, "lock")) ?? []);
+}
+
+export async function stopProbes(home) {
+  for (const pid of probesOf(home)) {
+    try {
+      process.kill(pid);
+    } catch {
+      // It was already leaving.
+    }
+    while (processStart(pid)) await sleep(10);
   }
 }

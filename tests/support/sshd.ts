@@ -1,11 +1,10 @@
 import { execFileSync, spawn } from "node:child_process";
-import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { userInfo } from "node:os";
 import { dirname, join } from "node:path";
 import { setTimeout as pause } from "node:timers/promises";
-import { lockHolder } from "../../deploy/home/lock.ts";
-import { processStart } from "../../deploy/home/process-start.ts";
 import { freePort } from "./ports.ts";
+import { probesOf, stopProbes } from "./processes.ts";
 
 /** For states that announce themselves with no event, such as the end of a process that is not a child. */
 export async function eventually(check) {
@@ -78,19 +77,8 @@ GlobalKnownHostsFile /dev/null\nUpdateHostKeys no\n`;
     },
     trust: (onPort = port, key = hostKey) =>
       writeFileSync(at("known_hosts"), `[127.0.0.1]:${onPort} ${key}\n`, { flag: "a" }),
-    /** The pids of the probes that run from the remote home. */
-    probes() {
-      const probes = join(home, ".anima/probes");
-      return (existsSync(probes) ? readdirSync(probes) : []).flatMap(
-        (id) => lockHolder(join(probes, id, "lock")) ?? [],
-      );
-    },
-    async stopProbes() {
-      for (const pid of server.probes()) {
-        process.kill(pid);
-        await eventually(() => !processStart(pid));
-      }
-    },
+    probes: () => probesOf(join(home, ".anima")),
+    stopProbes: () => stopProbes(join(home, ".anima")),
   };
   server.configure();
   server.trust();

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import WebSocket from "ws";
 import { HabitatConnection } from "../../client/api/connection.ts";
 import * as api from "../../client/api/operations.ts";
-import { cleanEnv, launch } from "./processes.ts";
+import { cleanEnv, launch, stopProbes } from "./processes.ts";
 import { makeFolder, makeRepository } from "./repository.ts";
 import { startScriptedModel } from "./scripted-model.ts";
 import { collect, watchEvents } from "./watch.ts";
@@ -22,11 +22,13 @@ export async function createSandbox({ model: modelOptions, env: extraEnv } = {})
   const storeEnv = await store.createEnv();
   const processes = [];
   const cleanups = [];
+  const machines = new Set();
   let serial = 0;
   const modelEnv = { ANIMA_MODEL: "openai-compatible/scripted", ANIMA_MODEL_BASE_URL: model.baseUrl };
   /** Each `machine` has a home folder of its own. */
   const envOf = (machine, extra) => {
     mkdirSync(join(root, machine), { recursive: true });
+    machines.add(machine);
     return cleanEnv(join(root, machine), {
       ANIMA_HOME: join(root, machine, "anima"),
       ...(machine === "habitat" && storeEnv),
@@ -58,6 +60,8 @@ export async function createSandbox({ model: modelOptions, env: extraEnv } = {})
     async close() {
       for (const cleanup of cleanups.reverse()) await cleanup();
       for (const running of processes.reverse()) await running.stop();
+      // A client leaves the probe that it started running.
+      for (const machine of machines) await stopProbes(join(root, machine, "anima"));
       await model.close();
       rmSync(root, { recursive: true, force: true, maxRetries: 3 });
     },
@@ -67,7 +71,7 @@ export async function createSandbox({ model: modelOptions, env: extraEnv } = {})
 /** A Habitat and a probe as real processes with separate homes, a scripted model, and an operator's connection. */
 export async function startStack({ probe = true, habitatEnv, prepare, ...options } = {}) {
   const sandbox = await createSandbox(options);
-  prepare?.(sandbox.home());
+  await prepare?.(sandbox.home());
   const closing = new AbortController();
   setMaxListeners(0, closing.signal);
   const stack = {
