@@ -1,6 +1,17 @@
 import { extname } from "node:path";
 import { defineConfig } from "vitest/config";
+import { BaseSequencer, type TestSpecification } from "vitest/node";
 import { TEXT_EXTENSIONS, textModule } from "./deploy/build/text.mjs";
+
+const SLOWEST = /\/(postgres-e2e|kafka)\.test\.ts$/;
+
+/** Without a record of times, vitest starts with the largest files, and would leave these to run alone at the end. */
+class SlowestFirst extends BaseSequencer {
+  override async sort(files: TestSpecification[]) {
+    const rank = ({ moduleId }: TestSpecification) => Number(!SLOWEST.test(moduleId));
+    return (await super.sort(files)).sort((a, b) => rank(a) - rank(b));
+  }
+}
 
 export default defineConfig({
   plugins: [
@@ -12,6 +23,7 @@ export default defineConfig({
   ],
   test: {
     include: ["**/*.test.{ts,tsx}"],
+    sequence: { sequencer: SlowestFirst },
     globalSetup: "tests/support/build.ts",
     // Tests start real processes, often on a busy two-core machine. These limits only catch a hang.
     testTimeout: 60_000,

@@ -87,7 +87,9 @@ describeWith("kafka", "the Kafka relay", (program) => {
     let events;
     // The log is read each time, since a title is written after its turn has ended.
     const unsent = async () => {
-      ({ events } = await log.readAll(null, 100_000));
+      events = [];
+      for (let batch; !batch?.atEnd; events.push(...batch.events))
+        batch = await log.readAll(batch?.cursor ?? null, 100_000);
       return events.length - new Set(ours().map(({ id }) => id)).size;
     };
     await expect.poll(unsent).toBe(0);
