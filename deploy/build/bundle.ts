@@ -87,6 +87,7 @@ export async function bundle(name: string, entry: string, outdir: string): Promi
   const { outputFiles, metafile } = await esbuild.build(options(name, entry, resolve(outdir)));
   await mkdir(outdir, { recursive: true });
   for (const old of await readdir(outdir)) if (old.startsWith(`${name}.`)) await rm(join(outdir, old));
+  await rm(join(outdir, "compiled"), { recursive: true, force: true });
   // The folder may lie outside this package, whose own `type` then does not apply.
   await writeFile(join(outdir, "package.json"), '{ "type": "module" }\n');
   for (const { path, text } of outputFiles) {
