@@ -126,7 +126,7 @@ export class Calls {
 
   #finish(open: OpenCall, result: ToolResult): void {
     open.result = result;
-    open.output.flush();
+    open.output.end(result.output);
     open.hurry?.();
     this.#publish(open);
   }

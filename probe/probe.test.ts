@@ -105,10 +105,13 @@ async function standIn() {
 it("runs a call once, however often it comes, and publishes it until acknowledged", async () => {
   const habitat = await standIn();
   await habitat.start();
-  const deliver = () => habitat.call("terminal_run", { command: "echo x | tee -a ran" });
+  const command = "echo x | tee -a ran; until [ -e go ]; do sleep 0.01; done";
+  const deliver = () => habitat.call("terminal_run", { command });
   habitat.seen.acknowledge = false;
   deliver();
   deliver();
+  await until(() => habitat.seen.live);
+  writeFileSync(`${habitat.root}/go`, "");
   const first = await habitat.result(0);
   habitat.seen.acknowledge = true;
   habitat.drop();
@@ -149,8 +152,8 @@ it.each(["echo $$; sleep 300", "sleep 300 & echo $!"])("after kill -9, ends what
   const finishes = command.includes("&");
   habitat.seen.acknowledge = false;
   habitat.call("terminal_run", { command });
-  const pid = Number(await until(() => habitat.seen.live));
-  if (finishes) await habitat.result(0);
+  const pid = Number.parseInt(finishes ? (await habitat.result(0)).output : await until(() => habitat.seen.live), 10);
+  expect(processStart(pid)).toBeDefined();
   probe.child.kill("SIGKILL");
   await probe.exited;
   habitat.seen.results = [];
