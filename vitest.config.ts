@@ -1,3 +1,4 @@
+import { availableParallelism } from "node:os";
 import { extname } from "node:path";
 import { defineConfig } from "vitest/config";
 import { BaseSequencer, type TestSpecification } from "vitest/node";
@@ -29,7 +30,7 @@ export default defineConfig({
     testTimeout: 60_000,
     hookTimeout: 60_000,
     expect: { poll: { timeout: 20_000, interval: 20 } },
-    // Vitest would leave one of two cores idle, though most tests spend their time waiting for a process.
-    maxWorkers: "100%",
+    // Tests spend much of their time waiting for a process, so one worker for each core would leave the cores idle.
+    maxWorkers: availableParallelism() + 1,
   },
 });
