@@ -112,6 +112,30 @@ it("leaves no deleted word in the directory of an index of many pages", async ()
   expect(await found("w2999z")).toEqual(["kept"]);
 });
 
+it("leaves no deleted word in the index, whatever was added and deleted before", async () => {
+  let count = 0;
+  const property = fc.asyncProperty(
+    fc.array(fc.constantFrom(0, 10, 1500), { minLength: 1, maxLength: 3 }),
+    async (sizes) => {
+      const ids = sizes.map(() => `c${count++}`);
+      // The index stores only what a word does not share with the one before it.
+      const secret = (id) => hash("sha256", id);
+      for (const [index, id] of ids.entries()) {
+        const filler = Array.from({ length: sizes[index] }, (_, n) => `w${n}`).join(" ");
+        await record(id, CREATED, said(`${secret(id)} ${filler}`));
+      }
+      const holds = async (id) =>
+        Buffer.concat(await storage.db("view_search_data").pluck("block")).includes(secret(id).slice(8));
+      for (const id of ids) {
+        expect(await holds(id)).toBe(true);
+        await record(id, ["ConversationDeleted"]);
+        expect(await holds(id)).toBe(false);
+      }
+    },
+  );
+  await fc.assert(property, { seed: 7, numRuns: 25, endOnFailure: true });
+});
+
 it("audits a late result, and a fork's copies not at all, even when they arrive in earlier batches", async () => {
   const entries = async (filter) => (await views.audit.page({ limit: 10, ...filter })).entries;
   const interrupted = ["ToolCallCompleted", { callId: "c", ok: false, output: "?", interrupted: true }];
