@@ -19,6 +19,8 @@ interface Entry<A> {
 const IDLE_MS = 120_000;
 const MAX_IDLE = 16;
 const CONFLICT_TRIES = 10;
+/** An answer that streams on another node can get in first many times in a row. */
+const CONFLICT_PATIENCE_MS = 60_000;
 
 /** Keeps one aggregate for each id while it is in use, and a few for a short while after. */
 export class Registry<A extends Loaded> {
@@ -38,6 +40,7 @@ export class Registry<A extends Loaded> {
 
   /** Runs `work`, and resolves once what it recorded is durable. If another writer got in first, it runs again. */
   async use<T>(id: string, work: (aggregate: A) => T | Promise<T>): Promise<T> {
+    const patientUntil = performance.now() + CONFLICT_PATIENCE_MS;
     for (let tries = 1; ; tries++) {
       const entry = this.#acquire(id);
       try {
@@ -52,7 +55,7 @@ export class Registry<A extends Loaded> {
         return result;
       } catch (error) {
         const overtaken = error === entry.aggregate?.broken && hasCode(error, "CONFLICT");
-        if (!overtaken || tries === CONFLICT_TRIES) throw error;
+        if (!overtaken || (tries >= CONFLICT_TRIES && performance.now() > patientUntil)) throw error;
       } finally {
         this.#release(id, entry);
       }
