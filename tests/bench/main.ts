@@ -17,6 +17,7 @@ const SUITES = {
   team: () => import("./team.ts"),
   workbench: () => import("./workbench.ts"),
   workspaces: () => import("./workspaces.ts"),
+  "workspaces-ssh": () => import("./workspaces-ssh.ts"),
 };
 
 const names = process.argv.slice(2);

@@ -49,7 +49,8 @@ async function placeIn(stack, folder, row) {
     tool: (title, name, args, expected) => row(title, () => turn([call(name, args)], expected)),
     /** Each gives its own name to the time until `text` shows. */
     async inTui(title, text, keys) {
-      const open = () => openTerminal(stack, ["coding", "--resume", conversation.id], STILL);
+      const open = () =>
+        openTerminal(stack, ["coding", "--resume", conversation.id], { env: { ...STILL.env, ...stack.clientEnv } });
       let terminal = keys && open();
       await terminal?.waitFor("scripted ·");
       await row(`TUI: ${title}`, () => {
@@ -201,9 +202,11 @@ async function endlessOutput(stack) {
   report("  stop it", await timed(stop), "ms");
 }
 
-export async function run() {
-  const stack = await startStack({ habitatEnv: { ANIMA_MODEL_CONTEXT: "100000000" } });
+/** `attach` gives the stack its probe. */
+export async function run(attach = async (stack) => ({ probe: await stack.startProbe() })) {
+  const stack = await startStack({ probe: false, habitatEnv: { ANIMA_MODEL_CONTEXT: "100000000" } });
   try {
+    Object.assign(stack, await attach(stack));
     const chromium = findProgram("chromium");
     stack.page = chromium && (await (await startBrowser(stack, chromium)).open());
     await endlessOutput(stack);
