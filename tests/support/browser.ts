@@ -33,6 +33,20 @@ export async function startBrowser(stack, executablePath, args = []) {
   };
 }
 
+/** From the next load on, each frame from the Habitat waits for `delay(frame)`. Other operations' frames may overtake it. */
+export function delayAnswers(page, delay) {
+  return page.routeWebSocket(/graphql/, (socket) => {
+    const sent = new Map();
+    socket.connectToServer().onMessage((frame) => {
+      const { id } = JSON.parse(frame);
+      sent.set(
+        id,
+        Promise.all([sent.get(id), delay(frame)]).then(() => socket.send(frame)),
+      );
+    });
+  });
+}
+
 /** What axe finds serious or critical on the page as it stands. */
 export async function seriousFindings(page) {
   await page.evaluate(readFileSync(createRequire(import.meta.url).resolve("axe-core/axe.min.js"), "utf8"));

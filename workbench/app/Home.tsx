@@ -63,11 +63,12 @@ function Start() {
 }
 
 export function Home() {
-  const { outposts, readOnly } = useLists();
+  const { outposts, readOnly, roleKnown } = useLists();
   const { data, error, refetch } = useApi(MODELS, {});
   let content = <Start />;
-  if (readOnly) content = <Empty icon={Eye} title={t("Choose a conversation to watch", "选择一个对话来查看")} />;
-  else if (!outposts || (!data && !error)) content = <Loading />;
+  if (roleKnown && readOnly)
+    content = <Empty icon={Eye} title={t("Choose a conversation to watch", "选择一个对话来查看")} />;
+  else if (!roleKnown || !outposts || (!data && !error)) content = <Loading />;
   else if (data && !data.models.some(({ isDefault }) => isDefault)) content = <FirstRun onDone={refetch} />;
   return <Page title="">{content}</Page>;
 }

@@ -42,11 +42,13 @@ export function useLiveRows<Row, Variables extends object = None>(
 
 export interface Lists {
   outposts: api.OutpostSummary[] | undefined;
-  /** A viewer's token: nothing can be changed, and no outpost reached. */
+  /** Nothing can be changed, and no outpost reached, unless the token is known to be an operator's. */
   readOnly: boolean;
+  /** A page that differs by role waits for this, so as to show neither role's version to the other. */
+  roleKnown: boolean;
 }
 
-const ListsContext = createContext<Lists>({ outposts: undefined, readOnly: false });
+const ListsContext = createContext<Lists>({ outposts: undefined, readOnly: true, roleKnown: false });
 export const useLists = (): Lists => use(ListsContext);
 
 interface Recent {
@@ -63,6 +65,14 @@ export const useRecent = (): Recent => use(RecentContext);
 const conversationKey = ({ id }: api.ConversationSummary) => id;
 const outpostKey = ({ instanceId }: api.OutpostSummary) => instanceId;
 
+/** A token's role never changes, so the first answer is kept. */
+function useRole(): string | undefined {
+  const [role, setRole] = useState<string>();
+  const { data } = useApi(api.HABITAT, {}, role !== undefined);
+  if (data && role === undefined) setRole(data.habitat.role);
+  return role;
+}
+
 export function ListsProvider({ children }: { children: ReactNode }) {
   const rows = useLiveRows(
     api.CONVERSATIONS,
@@ -71,8 +81,11 @@ export function ListsProvider({ children }: { children: ReactNode }) {
     conversationKey,
   );
   const outposts = useLiveRows(api.OUTPOSTS, api.OUTPOST_CHANGED, {}, outpostKey);
-  const readOnly = useApi(api.HABITAT, {}).data?.habitat.role === "viewer";
-  const lists = useMemo(() => ({ outposts, readOnly }), [outposts, readOnly]);
+  const role = useRole();
+  const lists = useMemo(
+    () => ({ outposts, readOnly: role !== "operator", roleKnown: role !== undefined }),
+    [outposts, role],
+  );
   const recent = useMemo(() => {
     const conversations = rows
       ?.filter(({ archived, deleted }) => !archived && !deleted)

@@ -52,7 +52,8 @@ function Body({ travelling, onReturn }: { travelling: boolean; onReturn(): void 
 
 function Columns() {
   const error = useLive((snapshot) => snapshot.error);
-  const loaded = useLive((snapshot) => snapshot.loaded);
+  const { roleKnown } = useLists();
+  const loaded = useLive((snapshot) => snapshot.loaded) && roleKnown;
   const gone = useLive(({ state }) => state.deleted) || hasCode(error, "NOT_FOUND");
   const title = useLive(({ state }) => titleOf(state));
   const [travelling, setTravelling] = useState(false);

@@ -4,6 +4,7 @@ import { t } from "../app/i18n.ts";
 import { useLists } from "../app/lists.tsx";
 import { Page } from "../app/Page.tsx";
 import { Knowledge } from "../project/Knowledge.tsx";
+import { Loading } from "../ui/controls.tsx";
 import { General } from "./General.tsx";
 import { Grants } from "./Grants.tsx";
 import { Models } from "./Models.tsx";
@@ -21,15 +22,22 @@ const SECTIONS = [
 
 export function SettingsPage() {
   const { section = "general" } = useParams<{ section?: string }>();
-  const { readOnly } = useLists();
+  const { readOnly, roleKnown } = useLists();
+  const title = t("Settings", "设置");
+  if (!roleKnown)
+    return (
+      <Page title={title}>
+        <Loading />
+      </Page>
+    );
   const sections = SECTIONS.filter(({ operatorOnly }) => !(operatorOnly && readOnly));
   const shown = sections.find(({ id }) => id === section);
   if (!shown) return <Redirect to="/settings" replace />;
   return (
-    <Page title={t("Settings", "设置")}>
+    <Page title={title}>
       <div className="settings-scroll">
         <div className="settings">
-          <nav className="settings-tabs" aria-label={t("Settings", "设置")}>
+          <nav className="settings-tabs" aria-label={title}>
             {sections.map(({ id, label, Icon }) => (
               <Link
                 key={id}
