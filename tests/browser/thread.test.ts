@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, it } from "vitest";
 import { seedConversation } from "../bench/workbench.ts";
-import { seriousFindings, startBrowser } from "../support/browser.ts";
+import { delayAnswers, seriousFindings, startBrowser } from "../support/browser.ts";
 import { startLink } from "../support/link.ts";
 import { describeWith } from "../support/requires.ts";
 import { call, gate } from "../support/scripted-model.ts";
@@ -154,19 +154,29 @@ describeWith("chromium", "the thread", (chromium) => {
   });
 
   it("S7: pages upward through 5,000 messages without a jump, keeping few rows", async () => {
-    await show("long");
+    let older;
+    await delayAnswers(page, (frame) => frame.includes('"hasMoreBefore"') && older?.hold);
+    await page.goto(`${link.url}/c/long`);
     await thread().getByText("Answer 2499").waitFor();
     await poll(below).toBeLessThan(2);
     for (let pages = 0; pages < 4; pages++) {
-      // The list marks itself so until its last scroll has settled.
-      await poll(() => thread().locator('> [style*="pointer-events: none"]').count()).toBe(0);
-      await thread().evaluate((box) => {
-        box.scrollTop = 0;
-      });
+      older = gate();
       const first = thread().getByText(`Question ${2475 - 25 * pages}`, { exact: true });
-      await first.waitFor();
+      const firstTop = async () =>
+        (await first.isVisible()) && Math.round((await first.boundingBox()).y - (await thread().boundingBox()).y);
+      // Just after a page has arrived, measuring rows moves the position, so it can take several tries to reach the top.
+      await poll(() =>
+        thread().evaluate(async (box) => {
+          box.scrollTop = 0;
+          for (let frames = 0; frames < 3; frames++) await new Promise(requestAnimationFrame);
+          return box.scrollTop;
+        }),
+      ).toBe(0);
+      const top = await firstTop();
+      expect(top).toBeGreaterThan(0);
+      older.open();
       await poll(() => thread().evaluate((box) => box.scrollTop)).toBeGreaterThan(1000);
-      await poll(async () => Math.round((await first.boundingBox()).y - (await thread().boundingBox()).y)).toBe(31);
+      await poll(firstTop).toBe(top);
       expect(await thread().locator("[data-pos]").count()).toBeLessThan(40);
     }
   });
