@@ -15,12 +15,16 @@ export interface Projection {
 /** The batch's events of one kind of stream, by the stream's id. */
 export function byStream<E>(kind: StreamKind, events: StoredEvent[]): Map<string, E[]> {
   const groups = new Map<string, E[]>();
+  let stream: string | undefined;
+  let group: E[] | undefined;
   for (const event of events) {
-    const id = streamId(kind, event.stream);
-    if (id === undefined) continue;
-    const group = groups.get(id);
-    if (group) group.push(event as E);
-    else groups.set(id, [event as E]);
+    // Events come in runs of one stream, and finding the group costs more than the rest.
+    if (event.stream !== stream) {
+      stream = event.stream;
+      const id = streamId(kind, stream);
+      group = id === undefined ? undefined : (groups.get(id) ?? groups.set(id, []).get(id));
+    }
+    group?.push(event as E);
   }
   return groups;
 }

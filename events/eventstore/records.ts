@@ -34,7 +34,7 @@ export function decode(stream: string, record: RecordedEvent): Entry {
   const { role, version, actor } = parsed;
   const data = JSON.stringify(record.data);
   const row = { seq: 0, stream, pos, type: record.type, version, actor, data };
-  const event = fromRow({ ...row, at: Date.parse(parsed.at), hash: Buffer.from(parsed.hash, "hex") });
+  const event = fromRow({ ...row, at: Date.parse(parsed.at), hash: parsed.hash });
   return { event, role, bytes: Buffer.byteLength(data) };
 }
 

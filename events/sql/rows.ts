@@ -13,7 +13,7 @@ export interface EventRow {
   version: number;
   at: number;
   actor: string;
-  hash: Buffer;
+  hash: string;
   data: string;
 }
 
@@ -23,13 +23,19 @@ export function fromRow({ stream, pos, type, version, at, actor, hash, data }: E
   }
   try {
     const iso = new Date(Number(at)).toISOString();
-    return { stream, pos, type, version, at: iso, actor, hash: hash.toString("hex"), data: JSON.parse(data) };
+    return { stream, pos, type, version, at: iso, actor, hash, data: JSON.parse(data) };
   } catch {
     throw new AnimaError("STORAGE_ERROR", `Event ${pos} of ${stream} is damaged and cannot be read.`);
   }
 }
 
 const COLUMNS = ["stream", "pos", "type", "version", "at", "actor", "hash", "data"];
+
+/** The columns of an `EventRow`. A `Buffer` for each hash would be a third of the cost of reading. */
+export function rowColumns(db: Knex): (string | Knex.Raw)[] {
+  const hash = db.raw(isPostgres(db) ? "encode(hash, 'hex') as hash" : "lower(hex(hash)) as hash");
+  return ["seq", ...COLUMNS.map((column) => (column === "hash" ? hash : column))];
+}
 
 export const insertEvents = (trx: Knex, sealed: Sealed[]): Promise<void> =>
   insertRows(

@@ -17,7 +17,7 @@ import {
 import { Watchers } from "../watchers.ts";
 import { rawRows, takeTurn } from "./dialect.ts";
 import { storageError } from "./errors.ts";
-import { type EventRow, fromRow, insertEvents } from "./rows.ts";
+import { type EventRow, fromRow, insertEvents, rowColumns } from "./rows.ts";
 import { releaseBlobs } from "./sql-blobs.ts";
 
 const APPENDED = "appended";
@@ -137,11 +137,15 @@ export class SqlEventLog implements EventLog {
 
   async readAt(stream: string, positions: number[]): Promise<StoredEvent[]> {
     if (positions.length === 0) return [];
-    return (await this.db<EventRow>("events").where({ stream }).whereIn("pos", positions).orderBy("pos")).map(fromRow);
+    const query = this.db("events").where({ stream }).whereIn("pos", positions).orderBy("pos");
+    return (await this.#take(query, positions.length)).map(fromRow);
   }
 
   async head(stream: string): Promise<Head> {
-    const row = await this.db<EventRow>("events").where({ stream }).orderBy("pos", "desc").first("pos", "hash");
+    const row = await this.db<{ stream: string; pos: number; hash: Buffer }>("events")
+      .where({ stream })
+      .orderBy("pos", "desc")
+      .first("pos", "hash");
     return row ? { pos: row.pos, hash: row.hash.toString("hex") } : EMPTY_HEAD;
   }
 
@@ -156,14 +160,15 @@ export class SqlEventLog implements EventLog {
 
   /** Sizes are read first, which costs little, so that large events never fill memory. */
   async #take(query: Knex.QueryBuilder, limit: number, maxBytes?: number): Promise<EventRow[]> {
-    if (maxBytes === undefined) return query.limit(limit);
+    const rows = (count: number) => query.select(rowColumns(this.db)).limit(count);
+    if (maxBytes === undefined) return rows(limit);
     const sizes: { bytes: number }[] = await query
       .clone()
       .select(this.db.raw("octet_length(data) as bytes"))
       .limit(limit);
     let count = 0;
     for (let total = 0; count < sizes.length && total < maxBytes; count++) total += sizes[count]?.bytes ?? 0;
-    return count === 0 ? [] : query.limit(count);
+    return count === 0 ? [] : rows(count);
   }
 
   watch(stream: string | null, listener: (events?: StoredEvent[]) => void): () => void {
