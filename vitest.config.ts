@@ -3,6 +3,7 @@ import { extname } from "node:path";
 import { defineConfig } from "vitest/config";
 import { BaseSequencer, type TestSpecification } from "vitest/node";
 import { TEXT_EXTENSIONS, textModule } from "./deploy/build/text.mjs";
+import { PATIENCE_MS } from "./tests/support/patience.ts";
 
 const SLOWEST = /\/(postgres-e2e|kafka)\.test\.ts$/;
 
@@ -26,10 +27,9 @@ export default defineConfig({
     include: ["**/*.test.{ts,tsx}"],
     sequence: { sequencer: SlowestFirst },
     globalSetup: "tests/support/build.ts",
-    // Tests start real processes, often on a busy two-core machine. These limits only catch a hang.
-    testTimeout: 60_000,
-    hookTimeout: 60_000,
-    expect: { poll: { timeout: 20_000, interval: 20 } },
+    testTimeout: 3 * PATIENCE_MS,
+    hookTimeout: 3 * PATIENCE_MS,
+    expect: { poll: { timeout: PATIENCE_MS, interval: 20 } },
     // Tests spend much of their time waiting for a process, so one worker for each core would leave the cores idle.
     maxWorkers: availableParallelism() + 1,
   },

@@ -10,6 +10,7 @@ import { bundle, ROOT } from "../deploy/build/bundle.ts";
 import { lockHolder } from "../deploy/home/lock.ts";
 import { probeFiles } from "../deploy/home/probe-files.ts";
 import { processStart } from "../deploy/home/process-start.ts";
+import { PATIENCE_MS } from "../tests/support/patience.ts";
 
 // Under node_modules, so that the packages left out of the bundles resolve.
 const bundles = mkdtempSync(`${ROOT}/node_modules/.anima-probe-`);
@@ -19,7 +20,7 @@ beforeAll(async () => {
   await bundle("local", "deploy/home/local-probe.ts", bundles);
 });
 
-const until = (check) => vi.waitUntil(check, { timeout: 10_000, interval: 5 });
+const until = (check) => vi.waitUntil(check, { timeout: PATIENCE_MS, interval: 5 });
 const schema = `scalar JSON
   type Habitat { id: ID! }
   type Query { habitat: Habitat! }

@@ -9,7 +9,7 @@ import { loginPath } from "./shell.ts";
 afterEach(() => vi.unstubAllEnvs());
 
 const run = (command, args = {}) => testOutpost().call("terminal_run", { command, ...args });
-const ended = (pid) => expect.poll(() => processStart(pid), { timeout: 5000 }).toBeUndefined();
+const ended = (pid) => expect.poll(() => processStart(pid)).toBeUndefined();
 const idIn = ({ output }) => /id=(\w+)/.exec(output)[1];
 
 it("keeps stdout and stderr in order, as plain text, with the exit code", async () => {

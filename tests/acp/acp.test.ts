@@ -21,7 +21,7 @@ function gate() {
 let stack;
 beforeAll(async () => {
   stack = await startStack();
-}, 60_000);
+});
 afterAll(() => stack.close());
 
 async function opened(options) {

@@ -9,7 +9,7 @@ describeWith("chromium", "the audit page", (chromium) => {
   let page;
   let asked;
   const rows = () => page.locator("tbody tr");
-  const rowCount = (count) => expect.poll(() => rows().count(), { timeout: 20_000 }).toBe(count);
+  const rowCount = (count) => expect.poll(() => rows().count()).toBe(count);
   beforeAll(async () => {
     stack = await startStack();
     const browser = await startBrowser(stack, chromium);

@@ -13,7 +13,7 @@ describeWith("chromium", "the composer", (chromium) => {
   const composer = () => page.getByRole("region", { name: "Composer" });
   const box = () => composer().getByRole("textbox", { name: "message" });
   const button = (name) => composer().getByRole("button", { name, exact: true });
-  const holds = (text) => expect.poll(() => box().inputValue(), { timeout: 20_000 }).toBe(text);
+  const holds = (text) => expect.poll(() => box().inputValue()).toBe(text);
   const sent = (text) => conversation.until(({ type, data }) => type === "MessageSent" && data.text === text);
   async function enter(text, key = "Enter") {
     await box().fill(text);

@@ -62,7 +62,7 @@ describeWith("chromium", "review, commit and push", (chromium) => {
     await sees("TAX = 0.2");
     stack.model.aside = () => ({ text: "Add tax" });
     await button("Suggest").click();
-    await expect.poll(() => message().inputValue(), { timeout: 20_000 }).toBe("Add tax");
+    await expect.poll(() => message().inputValue()).toBe("Add tax");
     repo.write(".git/hooks/pre-commit", "#!/bin/sh\necho '# lint: <b>*no*</b>'; exit 1\n");
     chmodSync(repo.path(".git/hooks/pre-commit"), 0o755);
     await message().fill("Add tax to the cart");

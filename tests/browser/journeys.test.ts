@@ -21,7 +21,7 @@ describeWith("chromium", "journeys through the whole workbench", (chromium) => {
   async function enter(text) {
     await box().fill(text);
     await box().press("Enter");
-    await expect.poll(() => box().inputValue(), { timeout: 10_000 }).toBe("");
+    await expect.poll(() => box().inputValue()).toBe("");
   }
   async function visit(files, input) {
     const folder = stack.repository(files);

@@ -30,5 +30,5 @@ describeWith("chromium", "language servers in the thread", (chromium) => {
     expect(await problems.textContent()).toContain("error: BAD <b>two</b>");
     expect(await page.getByText("lsp_diagnostics", { exact: true }).count()).toBe(0);
     expect([await seriousFindings(page), page.problems]).toEqual([[], []]);
-  }, 120_000);
+  });
 });

@@ -60,20 +60,20 @@ describeWith("sshd", "SSH in the workbench", (sshd) =>
       stack.probe = await stack.startProbe({ env: server.env });
       folder = stack.repository({ "hello.txt": "from the far side\n" }, "shop");
       page = await (await startBrowser(stack, chromium)).open();
-    }, 60_000);
+    });
     afterAll(async () => {
       await stack.close();
       expect(page.problems).toEqual([]);
     });
 
-    it("confirms an unknown host key, then works in a remote folder", { timeout: 120_000 }, async () => {
+    it("confirms an unknown host key, then works in a remote folder", async () => {
       await connect("remote");
       const listed = execFileSync("ssh-keygen", ["-lf", join(server.folder, "host_key.pub")], { encoding: "utf8" });
       await dialog().getByText(listed.split(" ")[1]).waitFor();
       expect(await seriousFindings(page)).toEqual([]);
       expect(await tokens()).toEqual([]);
       await button("Trust this key").click();
-      await dialog().getByRole("textbox", { name: "Folder" }).fill(folder.root, { timeout: 90_000 });
+      await dialog().getByRole("textbox", { name: "Folder" }).fill(folder.root);
       await button("Start here").click();
       await page.waitForURL(/\/c\//);
       conversation = stack.conversation(page.url().split("/c/")[1]);
@@ -137,7 +137,7 @@ describeWith("sshd", "SSH in the workbench", (sshd) =>
       expect(await remote()).toMatchObject({ instanceId: remoteId, online: true });
       expect(await notice.count()).toBe(0);
       expect((await tokens()).map(({ role }) => role)).toEqual(["outpost"]);
-    }, 60_000);
+    });
 
     it("outlasts a restart of the Habitat, and moves to another outpost when its own stops", async () => {
       await stack.habitat.stop();
@@ -156,7 +156,7 @@ describeWith("sshd", "SSH in the workbench", (sshd) =>
       await button("Connect", notice).click();
       await eventually(async () => (await remote()).ssh.viaInstanceId === stack.probe.instanceId);
       expect(await remote()).toMatchObject({ instanceId: remoteId, online: true });
-    }, 60_000);
+    });
 
     it("refuses other roles, a limited outpost and a bad address", async () => {
       const address = { destination: "remote", viaInstanceId: stack.probe.instanceId, outpostInstanceId: remoteId };

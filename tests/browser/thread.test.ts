@@ -15,7 +15,7 @@ describeWith("chromium", "the thread", (chromium) => {
   const thread = () => page.getByRole("region", { name: "Transcript" });
   const button = (name) => page.getByRole("button", { name, exact: true });
   const composer = () => page.getByRole("main").locator("textarea");
-  const poll = (read) => expect.poll(read, { timeout: 15_000 });
+  const poll = (read) => expect.poll(read);
   const below = () => thread().evaluate((box) => box.scrollHeight - box.scrollTop - box.clientHeight);
   const show = (id) => page.evaluate((path) => history.pushState(null, "", path), `/c/${id}`);
   async function open(workspace, input) {
@@ -30,7 +30,7 @@ describeWith("chromium", "the thread", (chromium) => {
     link = await startLink(stack.url);
     stack.onClose(link.close);
     page = await (await startBrowser(stack, chromium)).open("/", { url: link.url });
-  }, 120_000);
+  });
   afterAll(async () => {
     await stack.close();
     expect(page.problems).toEqual([]);

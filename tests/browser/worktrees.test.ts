@@ -20,7 +20,7 @@ describeWith("chromium", "worktrees in the workbench", (chromium) => {
     await stack.converse(stack.folder({}, "notes"));
     await stack.converse(stack.repository({ "a.txt": "one\n", ".gitignore": ".env\n" }, "shop"));
     page = await (await startBrowser(stack, chromium)).open();
-  }, 120_000);
+  });
   afterAll(() => stack?.close());
 
   it("starts in a worktree, and removes it only with the list that is on show", async () => {

@@ -181,7 +181,7 @@ it("M3, M4: aliases odd names, and drops only the tool whose schema cannot be us
 it("M5: goes on chatting while a server hangs at its start", async () => {
   const { chat, trust, servers, alive } = await project({ s: local({ env: { HANG: 1 } }) });
   const trusting = trust("s");
-  await expect.poll(alive, { timeout: 10_000 }).toHaveLength(2);
+  await expect.poll(alive).toHaveLength(2);
   expect((await chat.turn([call("file_list", {})])).outcome).toBe("completed");
   expect(await servers()).toMatchObject([{ state: "STARTING" }]);
   await chat.mutate("distrustMcpServer", 'server: "s"');
@@ -195,7 +195,7 @@ it("ends a server that was removed from the config, at the next conversation", a
   expect(alive()).toHaveLength(2);
   folder.write(".mcp.json", config({}));
   await stack.converse(folder);
-  await expect.poll(alive, { timeout: 10_000 }).toEqual([]);
+  await expect.poll(alive).toEqual([]);
 });
 
 it("M5: fails the call of a server that dies, and restarts it three times", async () => {
@@ -276,4 +276,4 @@ it("M6: ends the whole tree on reload, on exit and after a kill, and comes back 
   expect(alive()).toEqual([]);
   await works();
   expect(chat.all("PromptChanged")).toHaveLength(1);
-}, 60_000);
+});

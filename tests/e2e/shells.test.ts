@@ -42,7 +42,7 @@ const isGone = (pid) => {
     return true;
   }
 };
-const untilGone = (...pids) => expect.poll(() => pids.every(isGone), { timeout: 10_000 }).toBe(true);
+const untilGone = (...pids) => expect.poll(() => pids.every(isGone)).toBe(true);
 
 describe("a user's shell", () => {
   it("runs in the workspace without Anima's secrets, resizes, and ends as an event", async () => {
@@ -139,7 +139,7 @@ describe("a user's shell", () => {
     await link.type("yes\r");
     leave();
     const read = async (after) => (await stack.gql(api.SHELL_OUTPUT, { shell, after })).shellOutput;
-    await expect.poll(async () => (await read(null)).next, { timeout: 20_000 }).toBeGreaterThan(500_000);
+    await expect.poll(async () => (await read(null)).next).toBeGreaterThan(500_000);
     const { reset, text } = await read(0);
     expect(reset).toBe(true);
     expect(text.split("\n").length).toBeLessThanOrEqual(LIMITS.scrollbackLines + 24);

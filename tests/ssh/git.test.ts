@@ -24,5 +24,5 @@ describeWith("sshd", "commit and push over SSH", () => {
     expect(remote.git("log", "-1", "--format=%an %s")).toBe("Remote Add\n");
     client.release();
     await client.exited;
-  }, 90_000);
+  });
 });

@@ -26,5 +26,5 @@ describeWith("sshd", "language servers over SSH", () => {
     const results = stack.model.requests.at(-1).body.messages.filter(({ role }) => role === "tool");
     expect(results[1].content).toContain("src/app.ts:1:14: error: Type 'number' is not assignable to type 'string'.");
     expect(workspace.git("diff")).toContain("+export const größe: string = 42;");
-  }, 120_000);
+  });
 });

@@ -42,7 +42,7 @@ describe.runIf(process.platform === "linux" && process.arch === "x64")("on Linux
   beforeAll(async () => {
     pack = await ensureProbePack({ home: fresh(), bundles: dirname(binary("anima-probe")) });
     folder = unpack(pack);
-  }, 60_000);
+  });
 
   it("attaches and searches with no Node on PATH and nothing else in its environment", async () => {
     const env = { PATH: fresh(), ANIMA_HOME: fresh(), ANIMA_HABITAT_URL: stack.url, ANIMA_TOKEN: stack.outpostToken };

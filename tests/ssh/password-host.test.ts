@@ -54,9 +54,7 @@ async function passwordHost({ folder, home }) {
 }
 
 describeWith("sshd", "a host that needs a password", (path) => {
-  it("is worked on from the TUI, project MCP included, asks again after a drop, and keeps the password nowhere", {
-    timeout: 90_000,
-  }, async () => {
+  it("is worked on from the TUI, project MCP included, asks again after a drop, and keeps the password nowhere", async () => {
     const { stack, sshd, workspace } = await startRemote({ sshd: path });
     const everything = resolve("node_modules/@modelcontextprotocol/server-everything/dist/index.js");
     workspace.write(
@@ -79,7 +77,7 @@ describeWith("sshd", "a host that needs a password", (path) => {
     const terminal = openTerminal(stack, args, { env: sshd.env });
     await terminal.waitFor(/password/i);
     terminal.type(`${PASSWORD}\r`);
-    await terminal.waitFor(/auto/i, 60_000);
+    await terminal.waitFor(/auto/i);
     terminal.paste(stack.script([call("file_read", { path: "src/app.ts" }), { text: "Read it." }]));
     await terminal.waitFor("[script:");
     terminal.type("\r");
@@ -89,7 +87,7 @@ describeWith("sshd", "a host that needs a password", (path) => {
     await conversation.event("TurnEnded");
 
     drop();
-    const onScreen = (pattern) => terminal.waitFor(() => pattern.test(terminal.screen()), 30_000);
+    const onScreen = (pattern) => terminal.waitFor(() => pattern.test(terminal.screen()));
     const connectAgain = async () => {
       await onScreen(/needs a new login\. +↓ to choose/);
       terminal.type(KEYS.down + KEYS.enter);

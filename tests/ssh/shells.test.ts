@@ -18,5 +18,5 @@ describeWith("sshd", "a shell over SSH", (path) => {
     view.leave();
     second.release();
     await second.exited;
-  }, 90_000);
+  });
 });

@@ -11,5 +11,5 @@ describeWith("sshd", "worktrees over SSH", () => {
     expect(root).toContain(`${sshd.home}/.local/share/anima-worktrees/`);
     expect(workspace.git("-C", root, "status", "--porcelain")).toBe("?? made\n");
     expect(workspace.git("status", "--porcelain")).toBe("");
-  }, 90_000);
+  });
 });

@@ -28,7 +28,7 @@ describe.skipIf(!hasDocker(IMAGE))(`EventStoreDB itself, which needs Docker and 
       .start();
     const eventStoreUrl = `esdb://${container.getHost()}:${container.getMappedPort(2113)}?tls=false`;
     storage = await openStorage({ sqliteFile: newFile(), eventStoreUrl });
-  }, 120_000);
+  });
   afterAll(async () => {
     await storage?.close();
     await container?.stop();

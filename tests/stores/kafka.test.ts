@@ -18,6 +18,7 @@ import { databaseFile } from "../../habitat-api/config.ts";
 import { startEventStore } from "../support/eventstore.ts";
 import { kafkaClient, startKafka } from "../support/kafka.ts";
 import { addNode } from "../support/nodes.ts";
+import { PATIENCE_MS } from "../support/patience.ts";
 import { freePort } from "../support/ports.ts";
 import { startPostgres } from "../support/postgres.ts";
 import { cleanEnv } from "../support/processes.ts";
@@ -231,7 +232,8 @@ describeWith("kafka", "the Kafka relay", (program) => {
       }
     }
     const logged = async () => (await storage.log.readAll(null, 100_000)).events.map(({ hash }) => hash).sort();
-    const trailIsWhole = () => vi.waitFor(async () => expect(trail()).toEqual(await logged()), { timeout: 20_000 });
+    const trailIsWhole = () =>
+      vi.waitFor(async () => expect(trail()).toEqual(await logged()), { timeout: PATIENCE_MS });
     const stopConsumer = startConsumer();
     const conversation = await stack.converse();
     await conversation.turn([{ text: "Before." }]);

@@ -124,7 +124,7 @@ describeWith("nginx", "behind nginx", (nginx) =>
       const status = async (path) => (await fetch(`http://127.0.0.1:${nodes[0].port}${path}`)).status;
       expect([await status("/healthz"), await status("/readyz")]).toEqual([200, 503]);
       await postgres.start();
-      await expect.poll(() => status("/readyz"), { timeout: 20_000 }).toBe(200);
+      await expect.poll(() => status("/readyz")).toBe(200);
     });
   }),
 );

@@ -4,6 +4,7 @@ import { dirname, join } from "node:path";
 import { chromium } from "playwright-core";
 import { buildWorkbench } from "../../deploy/build/workbench.ts";
 import { binary } from "./build.ts";
+import { PATIENCE_MS } from "./patience.ts";
 
 /** Builds the workbench beside this run's binaries, unless another test file has. */
 export async function ensureWorkbench() {
@@ -24,7 +25,7 @@ export async function startBrowser(stack, executablePath, args = []) {
     async open(path = "/", { token = stack.token, url = stack.url, ...options } = {}) {
       const context = await browser.newContext({ viewport: { width: 1440, height: 900 }, locale: "en-US", ...options });
       const page = Object.assign(await context.newPage(), { problems: [] });
-      page.setDefaultTimeout(20_000);
+      page.setDefaultTimeout(PATIENCE_MS);
       page.on("pageerror", (error) => page.problems.push(error.message));
       page.on("console", (line) => /Content Security Policy/i.test(line.text()) && page.problems.push(line.text()));
       await page.goto(`${url}${path}${token ? `#token=${token}` : ""}`);

@@ -1,6 +1,7 @@
 import { EventEmitter, once } from "node:events";
 import headless from "@xterm/headless";
 import { OPEN_SHELL, ShellLink } from "../../client/api/shells.ts";
+import { PATIENCE_MS } from "./patience.ts";
 
 export const openShell = async (connection, conversationId, size = { cols: 80, rows: 24 }) =>
   (await connection.request(OPEN_SHELL, { conversationId, ...size })).openShell;
@@ -24,7 +25,7 @@ export function viewShell(connection, shell) {
     return lines.map((line) => `${line.isWrapped ? "" : "\n"}${line.translateToString(true)}`).join("");
   }
   async function shows(pattern) {
-    const signal = AbortSignal.timeout(20_000);
+    const signal = AbortSignal.timeout(PATIENCE_MS);
     while (!pattern.test(text())) {
       await once(drawn, "drawn", { signal }).catch(() => {
         throw new Error(`${pattern} is not in:${text().slice(-2000)}`);

@@ -2,6 +2,7 @@ import { EventEmitter, once } from "node:events";
 import xterm from "@xterm/headless";
 import { spawn } from "node-pty";
 import { binary } from "./build.ts";
+import { PATIENCE_MS } from "./patience.ts";
 
 export const KEYS = {
   enter: "\r",
@@ -84,7 +85,7 @@ export function openTerminal(stack, args, { cols = 80, rows = 24, cwd = stack.ro
       terminal.type(KEYS.backspace);
     },
     /** Waits until the scrollback has this text or pattern, or until this function gives something true. */
-    async waitFor(wanted, timeout = 12_000) {
+    async waitFor(wanted, timeout = PATIENCE_MS) {
       const signal = AbortSignal.timeout(timeout);
       for (;;) {
         const text = terminal.scrollback();

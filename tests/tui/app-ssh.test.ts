@@ -8,7 +8,7 @@ describeWith("sshd", "The terminal over SSH", () => {
     const { stack, sshd, place } = await startRemote();
     const sum = () => `${stack.script([run("echo sum $((40 + 2))")])}${KEYS.enter}`;
     const first = openTerminal(stack, ["coding", ...place, "--mode", "auto"], { env: sshd.env });
-    await first.waitFor("scripted ·", 60_000);
+    await first.waitFor("scripted ·");
     first.type(sum());
     await first.waitFor(/sum 42.* out, /s);
     first.type(KEYS.ctrlC);
@@ -17,8 +17,8 @@ describeWith("sshd", "The terminal over SSH", () => {
     const second = openTerminal(stack, ["coding", "--resume"], { env: sshd.env });
     await second.waitFor("Enter opens");
     second.type(KEYS.enter);
-    await second.waitFor(/sum 42.*scripted ·/s, 30_000);
+    await second.waitFor(/sum 42.*scripted ·/s);
     second.type(sum());
     await second.waitFor(/sum 42.*sum 42/s);
-  }, 90_000);
+  });
 });

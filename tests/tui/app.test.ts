@@ -262,7 +262,7 @@ it("asks for an MCP server's inputs, and keeps a secret off the screen and out o
   await onScreen(terminal, "┃ ••••••\n");
   terminal.type(enter);
   await terminal.waitFor("Trusted vault.");
-  await expect.poll(() => readFileSync(given, "utf8"), { timeout: 12_000 }).toBe("ada/s3cret");
+  await expect.poll(() => readFileSync(given, "utf8")).toBe("ada/s3cret");
   expect(terminal.raw() + readFileSync(join(stack.home("laptop"), "history.jsonl"))).not.toContain("s3cret");
 });
 
