@@ -3,20 +3,13 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { afterAll, beforeAll, expect, it } from "vitest";
+import { call, gate } from "../support/scripted-model.ts";
 import { startStack } from "../support/stack.ts";
 import { startEditor } from "./editor.ts";
 
 const PNG = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
-const call = (name, args) => ({ tools: [{ name, args }] });
 const run = (command) => call("terminal_run", { command });
 const done = { text: "Done." };
-function gate() {
-  let release;
-  const hold = new Promise((resolve) => {
-    release = resolve;
-  });
-  return { hold, release };
-}
 
 let stack;
 beforeAll(async () => {
@@ -124,7 +117,7 @@ it("withdraws a request that another client answers, and ignores the late reply"
   const { root, editor, other } = await opened({
     async permit({ toolCall }, signal) {
       await Promise.all([once(signal, "abort"), other.approve(toolCall.toolCallId, "DENY")]);
-      withdrawn.release();
+      withdrawn.open();
       return "allow_once";
     },
   });
@@ -187,12 +180,12 @@ it("runs slash commands and reports failures", async () => {
 
 it("exits when its input closes, leaves the turn running, and keeps no empty conversation", async () => {
   const { root, editor, other } = await opened();
-  const { hold, release } = gate();
+  const { hold, open } = gate();
   editor.prompt([{ text: "Working", hold }]).catch(() => {});
   await editor.until(() => editor.text() === "Working");
   await editor.open(root);
   expect(await editor.leave()).toBe(0);
-  release();
+  open();
   expect((await other.event("TurnEnded")).data.outcome).toBe("completed");
   const { sessions } = await (await startEditor(stack)).agent.request("session/list", { cwd: root });
   expect(sessions.map(({ sessionId }) => sessionId)).toEqual([other.id]);

@@ -5,6 +5,7 @@ import { join } from "node:path";
 import WebSocket from "ws";
 import { HabitatConnection } from "../../client/api/connection.ts";
 import * as api from "../../client/api/operations.ts";
+import { CREATE_TOKEN } from "../../client/api/settings.ts";
 import { cleanEnv, launch, stopProbes } from "./processes.ts";
 import { makeFolder, makeRepository } from "./repository.ts";
 import { startScriptedModel } from "./scripted-model.ts";
@@ -85,9 +86,7 @@ export async function startStack({ probe = true, habitatEnv, prepare, ...options
       [, stack.url] = await stack.habitat.printed(/listening on (\S+)/);
       return stack.habitat;
     },
-    async createToken(role, name = role) {
-      return (await sandbox.run("anima", ["token", "create", "--role", role, "--name", name])).stdout.trim();
-    },
+    createToken: async (role, name = role) => (await stack.gql(CREATE_TOKEN, { role, name })).createToken,
     async startProbe({ machine = "laptop", args = [], env } = {}) {
       const connection = { ANIMA_HABITAT_URL: stack.url, ANIMA_TOKEN: stack.outpostToken };
       const running = sandbox.start("anima-probe", args, { machine, env: { ...connection, ...env } });
@@ -138,11 +137,12 @@ export async function startStack({ probe = true, habitatEnv, prepare, ...options
     conversation: (id) => drive(stack, id),
   };
   sandbox.onClose(() => closing.abort());
-  [, stack.token, stack.outpostToken] = await Promise.all([
+  const [, created] = await Promise.all([
     stack.startHabitat(),
-    stack.createToken("operator"),
-    stack.createToken("outpost"),
+    sandbox.run("anima", ["token", "create", "--role", "operator", "--name", "operator"]),
   ]);
+  stack.token = created.stdout.trim();
+  stack.outpostToken = await stack.createToken("outpost");
   stack.connection = stack.connect();
   if (probe) stack.probe = await stack.startProbe();
   return stack;
