@@ -58,7 +58,7 @@ describeWith("chromium", "the audit page", (chromium) => {
       conversationId: asked.id,
       to: "2020-01-01T00:00:00.000Z",
     });
-    expect(await page.getByLabel("Until").inputValue()).toBe("2020-01-01T08:00");
+    await expect.poll(() => page.getByLabel("Until").inputValue()).toBe("2020-01-01T08:00");
     await page.getByLabel("Until").fill("");
     await rowCount(2);
     await rows().first().getByRole("link").click();

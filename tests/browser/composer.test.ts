@@ -54,7 +54,7 @@ describeWith("chromium", "the composer", (chromium) => {
     }
     const text = 'Read @"docs/release notes.md" \n';
     await holds(text);
-    expect(await page.getByAltText("Attachment 1").evaluate((image) => image.naturalWidth)).toBe(2000);
+    await expect.poll(() => page.getByAltText("Attachment 1").evaluate((image) => image.naturalWidth)).toBe(2000);
     await page.getByLabel("Mode", { exact: true }).selectOption("plan");
     await box().press("Enter");
     await page.waitForURL(/\/c\//);
@@ -125,6 +125,6 @@ describeWith("chromium", "the composer", (chromium) => {
     await box().fill("\u0001".repeat(90_000));
     await box().press("Enter");
     await composer().getByText("over the limit").waitFor();
-    expect(await box().inputValue()).toHaveLength(90_000);
+    await expect.poll(() => box().inputValue()).toHaveLength(90_000);
   });
 });

@@ -53,13 +53,13 @@ describeWith("chromium", "the Context column", (chromium) => {
     await pane().getByRole("tree").focus();
     await page.keyboard.press("ArrowRight");
     await entry("00001.txt").waitFor();
-    expect(await entry("many").getAttribute("title")).toBe("many (ignored)");
+    await expect.poll(() => entry("many").getAttribute("title")).toBe("many (ignored)");
     await page.keyboard.press("End");
     await entry("10000.txt").waitFor();
     expect(await pane().getByRole("treeitem").count()).toBeLessThan(80);
     for (const key of ["Home", "ArrowLeft", "ArrowDown", "Enter"]) await page.keyboard.press(key);
     await entry("Cart.ts").waitFor();
-    expect(await entry("00001.txt").count()).toBe(0);
+    await expect.poll(() => entry("00001.txt").count()).toBe(0);
   });
 
   it("marks the agent's edits and keeps folders open, without fetching the history", async () => {
@@ -72,7 +72,7 @@ describeWith("chromium", "the Context column", (chromium) => {
     ]);
     await entry("tax.ts changed by the agent").waitFor();
     await entry("made.txt").waitFor();
-    expect(await entry("changed by the agent").allInnerTexts()).toEqual(["src", "Cart.ts", "tax.ts"]);
+    await expect.poll(() => entry("changed by the agent").allInnerTexts()).toEqual(["src", "Cart.ts", "tax.ts"]);
     expect(sent.filter((frame) => frame.includes("outpostExec"))).not.toEqual([]);
     expect(sent.filter((frame) => frame.includes(" events("))).toEqual([]);
     expect(await seriousFindings(page)).toEqual([]);
@@ -88,7 +88,7 @@ describeWith("chromium", "the Context column", (chromium) => {
     const marked = pane().locator("[aria-current=location]");
     await marked.locator("code span").first().waitFor();
     expect(await marked.innerText()).toBe('export const value17654 = "line 17654";');
-    expect(Math.abs((await marked.boundingBox()).y - 490)).toBeLessThan(60);
+    await expect.poll(async () => Math.abs((await marked.boundingBox()).y - 490)).toBeLessThan(60);
     await pane().getByRole("region").press("Home");
     await pane().getByText('"line 1"').waitFor();
     await pane().getByRole("region").press("End");
@@ -148,7 +148,7 @@ describeWith("chromium", "the Context column", (chromium) => {
     writeFileSync(file("src/Cart.ts"), "mine\n");
     await button("Undo").click();
     expect(await dialog.getByRole("alert").innerText()).toContain("src/Cart.ts");
-    expect(await dialog.getByRole("button", { name: "Undo" }).isDisabled()).toBe(true);
+    await expect.poll(() => dialog.getByRole("button", { name: "Undo" }).isDisabled()).toBe(true);
     await page.keyboard.press("Escape");
     writeFileSync(file("src/Cart.ts"), edited);
     await button("Undo").click();
@@ -188,7 +188,7 @@ describeWith("chromium", "the Context column", (chromium) => {
     await timeline.click();
     await page.getByRole("slider").fill(String(conversation.events.find(({ data }) => data.edits).pos));
     await pane().getByText("1 file changed").waitFor();
-    expect(await button("Undo").count()).toBe(0);
+    await expect.poll(() => button("Undo").count()).toBe(0);
     await timeline.click();
     await pane().getByText("2 files changed").waitFor();
   });
@@ -200,7 +200,7 @@ describeWith("chromium", "the Context column", (chromium) => {
     await page.mouse.move(x - 100, 400);
     await page.mouse.up();
     await column().getByRole("separator").press("ArrowRight");
-    expect((await column().boundingBox()).width).toBe(496);
+    await expect.poll(() => column().boundingBox()).toMatchObject({ width: 496 });
     await tab("Files");
     await stack.probe.stop();
     await pane().getByText("is offline").waitFor();
@@ -216,7 +216,7 @@ describeWith("chromium", "the Context column", (chromium) => {
     await tab("Changes", phone);
     await pane(phone).getByText("2 files changed").waitFor();
     expect(await pane(phone).getByRole("button", { name: "Undo" }).count()).toBe(0);
-    expect((await column(phone).boundingBox()).width).toBe(390);
+    await expect.poll(() => column(phone).boundingBox()).toMatchObject({ width: 390 });
     await phone.getByRole("button", { name: "Back to the conversation" }).click();
     await column(phone).waitFor({ state: "detached" });
     expect(phone.problems).toEqual([]);
@@ -224,13 +224,9 @@ describeWith("chromium", "the Context column", (chromium) => {
   });
 
   it("explains a conversation without a workspace, and has a Debug tab only when asked", async () => {
-    expect(await column().getByRole("tab").allInnerTexts()).toEqual([
-      "Files",
-      "Preview",
-      "Terminals",
-      "Changes",
-      "Project",
-    ]);
+    await expect
+      .poll(() => column().getByRole("tab").allInnerTexts())
+      .toEqual(["Files", "Preview", "Terminals", "Changes", "Project"]);
     await page.evaluate(() => localStorage.setItem("anima:debug-panel", "true"));
     await page.goto(`${stack.url}/c/${(await stack.converse()).id}`);
     await pane().getByText("No workspace").waitFor();

@@ -52,7 +52,7 @@ describeWith("chromium", "review, commit and push", (chromium) => {
     repo.write(".env", "KEY=1\n");
     await tab("Changes");
     await row(".env secret?").waitFor();
-    expect(await button("Undo").isEnabled()).toBe(true);
+    await expect.poll(() => button("Undo").isEnabled()).toBe(true);
   });
 
   it("picks by keyboard, suggests a message, and keeps both when a hook fails", async () => {
@@ -74,7 +74,7 @@ describeWith("chromium", "review, commit and push", (chromium) => {
     rmSync(repo.path(".git/hooks/pre-commit"));
     await button("Commit 2 files").click();
     await sees("0 of 2 picked");
-    expect(await message().inputValue()).toBe("");
+    await expect.poll(() => message().inputValue()).toBe("");
     expect(repo.git("show", "--format=%s", "--name-only")).toBe("Add tax to the cart\n\nsrc/cart.ts\nsrc/tax.ts\n");
   });
 
@@ -96,11 +96,11 @@ describeWith("chromium", "review, commit and push", (chromium) => {
     await tab("Changes");
     await pane().getByRole("checkbox", { name: "Pick all files" }).check();
     await sees("May hold secrets: .env");
-    expect(await message().inputValue()).toBe("Half written");
+    await expect.poll(() => message().inputValue()).toBe("Half written");
     await pane().getByRole("listbox").press("End");
     await sees("Only the first 256 KiB");
     expect(await pane().getByRole("option").count()).toBeLessThan(60);
-    expect(await pane().locator(".diff-row").count()).toBe(200);
+    await expect.poll(() => pane().locator(".diff-row").count()).toBe(200);
   });
 
   it("shows the agent's edits where there is no repository", async () => {

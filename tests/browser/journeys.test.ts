@@ -80,13 +80,13 @@ describeWith("chromium", "journeys through the whole workbench", (chromium) => {
     await page.getByRole("slider").fill(`${(await conversation.event("ToolCallCompleted")).pos}`);
     await page.getByRole("tabpanel").getByText("c.bin").waitFor({ state: "hidden" });
     await sees("a.txt", page.getByRole("tabpanel"));
-    expect(await main().getByText("Tidied.").count()).toBe(0);
+    await expect.poll(() => main().getByText("Tidied.").count()).toBe(0);
     await button("Back to the present").click();
     writeFileSync(folder.path("new.txt"), "mine\n");
     await page.locator(".thread-user").hover();
     await button("Edit and rewind").click();
     await sees("have changed since", page.getByRole("dialog"));
-    expect(await button("Rewind").isDisabled()).toBe(true);
+    await expect.poll(() => button("Rewind").isDisabled()).toBe(true);
   });
 
   it("folds an abandoned answer, and runs the commands that change the thread", async () => {
@@ -130,7 +130,7 @@ describeWith("chromium", "journeys through the whole workbench", (chromium) => {
     await button("Edit and rewind").click();
     await button("Rewind").click();
     await page.getByAltText("Attachment 1").waitFor();
-    expect(await box().inputValue()).toBe("What is this?");
+    await expect.poll(() => box().inputValue()).toBe("What is this?");
     await enter("And this?");
     expect((await conversation.until(({ data }) => data.text === "And this?")).data.images).toHaveLength(1);
   });
@@ -164,7 +164,7 @@ describeWith("chromium", "journeys through the whole workbench", (chromium) => {
     await box().fill("/gret everyone");
     await box().press("Enter");
     await sees("There is no command /gret");
-    expect(await box().inputValue()).toBe("/gret everyone");
+    await expect.poll(() => box().inputValue()).toBe("/gret everyone");
   });
 
   it("shows a viewer an approval and a notice in Chinese, with nothing to change", async () => {
@@ -189,7 +189,7 @@ describeWith("chromium", "journeys through the whole workbench", (chromium) => {
     await page.goto(stack.url);
     const chosen = () => page.getByLabel("Start in").inputValue();
     const key = `${stack.probe.instanceId}:${folder.root}`;
-    expect(await chosen()).toBe(key);
+    await expect.poll(chosen).toBe(key);
     await stack.converse(stack.folder({}, "newer"));
     await page.getByRole("option", { name: "newer" }).waitFor({ state: "attached" });
     expect(await chosen()).toBe(key);

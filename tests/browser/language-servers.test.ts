@@ -27,7 +27,7 @@ describeWith("chromium", "language servers in the thread", (chromium) => {
     await page.getByRole("button", { name: /once/i }).click();
     const problems = page.getByRole("region", { name: "Language server" });
     await problems.getByRole("button", { name: "a.fake:2:1:" }).waitFor();
-    expect(await problems.textContent()).toContain("error: BAD <b>two</b>");
+    await expect.poll(() => problems.textContent()).toContain("error: BAD <b>two</b>");
     expect(await page.getByText("lsp_diagnostics", { exact: true }).count()).toBe(0);
     expect([await seriousFindings(page), page.problems]).toEqual([[], []]);
   });

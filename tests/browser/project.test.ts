@@ -66,7 +66,7 @@ describeWith("chromium", "project knowledge in the workbench", (chromium) => {
     await page.getByRole("option", { name: "Greet someone" }).waitFor();
     await field.fill("/hel");
     await page.getByRole("option", { name: "Show commands and keys" }).waitFor();
-    expect(await page.getByRole("option", { name: "/help" }).count()).toBe(1);
+    await expect.poll(() => page.getByRole("option", { name: "/help" }).count()).toBe(1);
     writeFileSync(file(".claude/commands/fresh.md"), "Just written for $ARGUMENTS\n");
     await field.fill(`/fresh ${stack.script([{ text: "Expanded." }])}`);
     await field.press("Enter");

@@ -82,7 +82,7 @@ describeWith("chromium", "settings", (chromium) => {
     await page.setViewportSize({ width: 390, height: 720 });
     await section("General");
     await page.getByLabel("Theme").selectOption("light");
-    expect(await page.locator("html").getAttribute("data-theme")).toBe("light");
+    await expect.poll(() => page.locator("html").getAttribute("data-theme")).toBe("light");
     await expectSound();
     await press("Sign out");
     await page.getByLabel("Theme").waitFor({ state: "detached" });

@@ -54,20 +54,23 @@ describeWith("chromium", "the workbench's shell", (chromium) => {
       ["work/api", "home/api"].map((name) => stack.converse(stack.folder({}, name), { mode: "ASK" })),
     );
     const loose = await stack.converse();
-    await work.send([call("terminal_run", { command: "make" })]);
+    await work.turn([{ text: "Ready." }]);
+    await row(work).getByText("Scripted title").waitFor();
+    await Promise.all([
+      page.getByText("Scripted title: Needs approval").waitFor(),
+      work.send([call("terminal_run", { command: "make" })]),
+    ]);
     await home.send([{ text: "…", hold: gate().hold }]);
     await row(work).getByRole("img", { name: "Needs approval" }).waitFor();
     await row(home).getByRole("img", { name: "Running" }).waitFor();
-    await row(work).getByText("Scripted title").waitFor();
     expect([await row(work).innerText(), await row(home).innerText()]).toEqual([
       expect.stringContaining("work"),
       expect.stringContaining("home"),
     ]);
-    expect(await sidebar().getByRole("region", { name: "api" }).getByRole("link").count()).toBe(2);
+    await expect.poll(() => sidebar().getByRole("region", { name: "api" }).getByRole("link").count()).toBe(2);
     expect(await sidebar().getByRole("region", { name: "No workspace" }).getByRole("link").getAttribute("href")).toBe(
       `/c/${loose.id}`,
     );
-    await page.getByText("Scripted title: Needs approval").waitFor();
     expect(await seriousFindings(page)).toEqual([]);
   });
 

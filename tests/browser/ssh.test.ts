@@ -13,7 +13,6 @@ import { eventually, startSshd } from "../support/sshd.ts";
 import { startStack } from "../support/stack.ts";
 
 const PASSWORD = "correct horse battery";
-const TWO_LEASES_AND_MORE = 90_000;
 
 describeWith("sshd", "SSH in the workbench", (sshd) =>
   describeWith("chromium", "through a local outpost", (chromium) => {
@@ -89,9 +88,7 @@ describeWith("sshd", "SSH in the workbench", (sshd) =>
       await page.getByText("from the far side").waitFor();
     });
 
-    it("keeps the tunnel for a running turn only, and stores no password", {
-      timeout: TWO_LEASES_AND_MORE,
-    }, async () => {
+    it("keeps the tunnel for a running turn only, and stores no password", async () => {
       const changes = await stack.subscribe(OUTPOST_CHANGED);
       const held = gate();
       const turn = conversation.turn([
@@ -135,7 +132,7 @@ describeWith("sshd", "SSH in the workbench", (sshd) =>
       await button("Trust this key", notice).click();
       await page.getByRole("treeitem", { name: "hello.txt" }).waitFor();
       expect(await remote()).toMatchObject({ instanceId: remoteId, online: true });
-      expect(await notice.count()).toBe(0);
+      await expect.poll(() => notice.count()).toBe(0);
       expect((await tokens()).map(({ role }) => role)).toEqual(["outpost"]);
     });
 

@@ -60,8 +60,8 @@ describeWith("chromium", "time travel", (chromium) => {
     const second = page.getByRole("main").getByText("Second answer.");
     await button("Timeline").click();
     await at(before[0].headPos);
-    const marks = ["message", "edit", "failure"].map((kind) => page.locator(`.timeline-marks .${kind}`).count());
-    expect(await Promise.all(marks)).toEqual([2, 1, 1]);
+    const marks = (kind) => page.locator(`.timeline-marks .${kind}`).count();
+    await expect.poll(() => Promise.all(["message", "edit", "failure"].map(marks))).toEqual([2, 1, 1]);
     await page.keyboard.press("Home");
     await page.keyboard.press("Shift+ArrowRight");
     await at(first.pos);

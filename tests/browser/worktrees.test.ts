@@ -34,7 +34,7 @@ describeWith("chromium", "worktrees in the workbench", (chromium) => {
     const { branch, path } = (await conversation.get("worktree { branch path }")).worktree;
     const group = page.getByRole("region", { name: "shop" });
     await group.getByText(branch.slice(-8)).waitFor();
-    expect(await group.getByRole("link").count()).toBe(2);
+    await expect.poll(() => group.getByRole("link").count()).toBe(2);
 
     await enter("/worktree");
     await dialog().getByText("Nothing would be lost").waitFor();
@@ -43,7 +43,7 @@ describeWith("chromium", "worktrees in the workbench", (chromium) => {
     for (const name of ["a.txt", ".env", "src/cart.ts"]) folder.write(name, "precious");
     await button("Remove worktree").click();
     await dialog().getByText("nothing was removed").waitFor();
-    expect(await dialog().innerText()).toMatch(/a\.txt.*src\/cart\.ts.*\.env.*Fix the <b>cart<\/b>/s);
+    await expect.poll(() => dialog().innerText()).toMatch(/a\.txt.*src\/cart\.ts.*\.env.*Fix the <b>cart<\/b>/s);
     expect(await seriousFindings(page)).toEqual([]);
     await page.keyboard.press("Escape");
     expect(folder.read("a.txt")).toBe("precious");
@@ -52,7 +52,7 @@ describeWith("chromium", "worktrees in the workbench", (chromium) => {
     await row.hover();
     await button("Delete", row).click();
     await dialog().getByText("Its worktree stays, because it holds work: Uncommitted changes (1)").waitFor();
-    expect(await dialog().innerText()).toContain(path);
+    await expect.poll(() => dialog().innerText()).toContain(path);
     await page.keyboard.press("Escape");
 
     await button(branch).click();
@@ -62,7 +62,7 @@ describeWith("chromium", "worktrees in the workbench", (chromium) => {
     expect(existsSync(path)).toBe(false);
     await enter("Go on");
     await composer().getByText("was removed").waitFor();
-    expect(await composer().locator("textarea").inputValue()).toBe("Go on");
+    await expect.poll(() => composer().locator("textarea").inputValue()).toBe("Go on");
     await page.getByRole("tabpanel").getByText("was removed").waitFor();
     expect(page.problems).toEqual([]);
   });
