@@ -153,6 +153,39 @@ describeWith("chromium", "the thread", (chromium) => {
     await poll(below).toBeLessThan(2);
   });
 
+  it("reaches the end through short and tall rows, whose measuring moves the position too", async () => {
+    const repository = stack.repository({ "a.txt": "a\n" });
+    const paragraphs = (count) => "Line.\n\n".repeat(count);
+    const reads = (count) =>
+      Array.from({ length: count }, (_, n) => ({ name: "file_read", args: { path: "a.txt", limit: n + 1 } }));
+    for (const [calls, lines] of [
+      [9, 3],
+      [4, 20],
+      [6, 60],
+      [2, 8],
+    ]) {
+      const conversation = await stack.converse(repository);
+      const turn = (end) =>
+        conversation.turn([{ text: paragraphs(40), tools: reads(calls) }, { text: paragraphs(lines) + end }]);
+      async function endsAt(end) {
+        await thread().getByText(end).waitFor();
+        await poll(below).toBeLessThan(2);
+        expect(await button("Jump to latest").count()).toBe(0);
+      }
+      await turn(`Opened ${calls}.`);
+      await show(conversation.id);
+      await endsAt(`Opened ${calls}.`);
+      await turn("Followed.");
+      await endsAt("Followed.");
+      await thread().hover();
+      await page.mouse.wheel(0, -600);
+      await button("Jump to latest").waitFor();
+      await turn("Jumped.");
+      await button("Jump to latest").click();
+      await endsAt("Jumped.");
+    }
+  });
+
   it("S7: pages upward through 5,000 messages without a jump, keeping few rows", async () => {
     let older;
     await delayAnswers(page, (frame) => frame.includes('"hasMoreBefore"') && older?.hold);

@@ -2,7 +2,11 @@ import { useCallback, useLayoutEffect, useRef, useState } from "react";
 
 const NEAR_END = 24;
 
-/** Keeps a scroller at its end as its content grows, from the start and whenever the user returns there. */
+/**
+ * Keeps a windowed list's scroller at its end, from the start and whenever the user returns there.
+ * Laying out rows moves the position too, either way. Each such move is undone before its scroll event comes, so an
+ * event that finds the position further up is the user's.
+ */
 export function useFollow() {
   const ref = useRef<HTMLElement>(null);
   const last = useRef({ following: true, top: 0, height: 0 });
@@ -12,9 +16,7 @@ export function useFollow() {
     if (!ref.current) return;
     const { scrollTop: top, scrollHeight: height, clientHeight } = ref.current;
     const below = height - top - clientHeight;
-    // Content that shrinks also moves the position up, and that is not the user leaving.
-    const up = last.current.top - top - Math.max(0, last.current.height - height);
-    const left = up > 0 && below > 1;
+    const left = top < last.current.top && below > 1;
     const following = !left && (last.current.following || below < NEAR_END);
     last.current = { following, top, height };
     setFollowing(following);
@@ -29,19 +31,22 @@ export function useFollow() {
   }, []);
 
   const pin = useCallback(() => {
-    if (!last.current.following) return;
-    // The user may have scrolled since the last scroll event, which comes only once a frame.
-    onScroll();
     if (last.current.following) follow();
-  }, [onScroll, follow]);
+  }, [follow]);
 
   useLayoutEffect(() => {
-    if (!ref.current) return;
-    // The windowed list writes its height as a style whenever a row's size changes.
-    const observer = new MutationObserver(pin);
-    observer.observe(ref.current, { subtree: true, attributeFilter: ["style"] });
+    const box = ref.current;
+    if (!box) return;
+    // The list writes its height and its rows' places as styles. It also restyles itself when scrolling starts or
+    // ends, and pinning then would undo a scroll of the user's whose event has yet to come.
+    const observer = new MutationObserver((changes) => {
+      if (!last.current.following) return;
+      const rowsMoved = changes.some(({ target }) => target.parentElement !== box);
+      if (rowsMoved || box.scrollHeight !== last.current.height) follow();
+    });
+    observer.observe(box, { subtree: true, attributeFilter: ["style"] });
     return () => observer.disconnect();
-  }, [pin]);
+  }, [follow]);
 
   return { ref, following, follow, pin, onScroll };
 }
