@@ -112,14 +112,16 @@ describeWith("chromium", "the composer", (chromium) => {
   });
 
   it("sends once across a dead link and a reload, and gives back what is refused", async () => {
+    const sending = composer().getByText("Sending");
+    await expect.poll(() => sending.count()).toBe(0);
     link.blackHole();
     await enter("through the storm");
-    await composer().getByText("Sending").waitFor();
+    await sending.waitFor();
     link.mend();
     await page.reload();
     await sent("through the storm");
     await box().waitFor();
-    await composer().getByText("Sending").waitFor({ state: "hidden" });
+    await sending.waitFor({ state: "hidden" });
     expect((await conversation.items()).filter(({ text }) => text === "through the storm")).toHaveLength(1);
 
     await box().fill("\u0001".repeat(90_000));

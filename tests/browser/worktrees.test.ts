@@ -57,6 +57,7 @@ describeWith("chromium", "worktrees in the workbench", (chromium) => {
 
     await button(branch).click();
     await button("Discard and remove").click();
+    await dialog().waitFor({ state: "detached" });
     await page.getByText(`${branch} · removed`).waitFor();
     await group.getByText(branch.slice(-8)).waitFor({ state: "detached" });
     expect(existsSync(path)).toBe(false);
