@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, it } from "vitest";
-import { seriousFindings, startBrowser } from "../support/browser.ts";
+import { delayAnswers, seriousFindings, startBrowser } from "../support/browser.ts";
 import { describeWith } from "../support/requires.ts";
 import { call, gate } from "../support/scripted-model.ts";
 import { startStack } from "../support/stack.ts";
@@ -8,8 +8,8 @@ describeWith("chromium", "the workbench's shell", (chromium) => {
   let stack;
   let browser;
   let page;
-  const sidebar = () => page.getByRole("navigation", { name: "Agents" });
-  const row = ({ id }) => sidebar().locator(`li:has(a[href="/c/${id}"])`);
+  const sidebar = (on = page) => on.getByRole("navigation", { name: "Agents" });
+  const row = ({ id }, on = page) => sidebar(on).locator(`li:has(a[href="/c/${id}"])`);
   beforeAll(async () => {
     stack = await startStack({ habitatEnv: { ANIMA_PUBLIC_URL: "http://habitat.test" } });
     browser = await startBrowser(stack, chromium, ["--host-resolver-rules=MAP habitat.test 127.0.0.1"]);
@@ -88,10 +88,28 @@ describeWith("chromium", "the workbench's shell", (chromium) => {
     await row(conversation).hover();
     await row(conversation).getByRole("button", { name: "Archive" }).click();
     await row(conversation).waitFor({ state: "detached" });
+    await page.waitForURL(`${stack.url}/`);
     await sidebar().getByRole("button", { name: "Archived conversations" }).click();
     await page.getByRole("dialog").getByRole("option").click();
     await page.getByRole("button", { name: "Unarchive" }).click();
     await row(conversation).waitFor();
+  });
+
+  it("stays where the user has gone by the time an archiving is answered", async () => {
+    const [old, next] = [await stack.converse(), await stack.converse()];
+    const answer = gate();
+    const slow = await browser.open();
+    await slow.getByText("1 outpost online").waitFor();
+    await delayAnswers(slow, (frame) => frame.includes('"archiveConversation"') && answer.hold);
+    await slow.goto(`${stack.url}/c/${old.id}`);
+    await row(old, slow).hover();
+    await row(old, slow).getByRole("button", { name: "Archive" }).click();
+    await row(old, slow).waitFor({ state: "detached" });
+    await row(next, slow).getByRole("link").click();
+    answer.open();
+    await slow.getByText("Archived “").waitFor();
+    expect(slow.url()).toBe(`${stack.url}/c/${next.id}`);
+    await slow.close();
   });
 
   it("notifies through the system when a turn ends in the background, and can be installed", async () => {

@@ -32,7 +32,8 @@ const Row = memo(({ conversation, hint, age }: { conversation: ConversationSumma
   const href = `/c/${conversationId}`;
   const title = titleOf(conversation);
   const outpost = outposts?.find(({ instanceId }) => instanceId === outpostInstanceId);
-  const leave = () => path === href && navigate("/");
+  // The user may have gone elsewhere by the time the Habitat answers.
+  const leave = () => location.pathname === href && navigate("/");
   const setArchived = (archived: boolean) => mutate(ARCHIVE, { conversationId, archived });
   async function archive() {
     await setArchived(true);
