@@ -30,7 +30,7 @@ export class Coalescer {
 
   #release(ready: string): void {
     this.#pending = this.#pending.slice(ready.length);
-    for (let rest = ready; rest; ) {
+    for (let rest = ready; rest;) {
       const piece = clip(rest, MAX_PIECE_UNITS);
       rest = rest.slice(piece.length);
       this.emit(piece);

@@ -1,11 +1,11 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, it, vi } from "vitest";
 import { Coalescer, MAX_PIECE_UNITS } from "./coalesce.ts";
 import { COALESCE_MS } from "./limits.ts";
 import { byteLength, clip, clipBytes, plainText } from "./text.ts";
 
-it("L3 clips between characters", () => {
-  fc.assert(
+it("L3 clips between characters", async () => {
+  await fc.assert(
     fc.property(fc.string({ unit: "binary" }), fc.nat(20), (text, max) => {
       for (const start of [clip(text, max), clipBytes(text, max)]) {
         expect(start.isWellFormed() && text.startsWith(start) && start.length <= max).toBe(true);

@@ -18,7 +18,7 @@ const TABLES = [
 
 async function copyTable(source: Knex, trx: Knex, { name, key, batch }: (typeof TABLES)[number]): Promise<void> {
   await trx(name).delete();
-  for (let after: Knex.Value[] = key.map(() => ""); ; ) {
+  for (let after: Knex.Value[] = key.map(() => ""); ;) {
     const later = `(${key.join(", ")}) > (${key.map(() => "?").join(", ")})`;
     const rows: Record<string, Knex.Value>[] = await source(name).whereRaw(later, after).orderBy(key).limit(batch);
     const last = rows.at(-1);
@@ -43,7 +43,7 @@ function copyInto(target: Storage, source: Pick<Storage, "db" | "log">): Promise
     }
     for (const table of TABLES) await copyTable(source.db, trx, table);
     const heads = new Map<string, Head>();
-    for (let after: Cursor | null = null; ; ) {
+    for (let after: Cursor | null = null; ;) {
       const { events, cursor } = await source.log.readAll(after, 4000);
       if (events.length === 0) break;
       await insertEvents(

@@ -27,7 +27,7 @@ export function blobFault(event: StoredEvent, blob: string, bytes: Uint8Array | 
 /** Gives the events before an unreadable one, and then throws. */
 async function* everyEvent(log: EventLog): AsyncGenerator<StoredEvent[]> {
   let after: Cursor | null = null;
-  for (let limit = BATCH; ; ) {
+  for (let limit = BATCH; ;) {
     try {
       const { events, cursor } = await log.readAll(after, limit);
       if (events.length === 0) return;

@@ -7,8 +7,7 @@ export class Watchers {
   readonly #listeners = new Map<string | null, Set<Listener>>();
 
   add(stream: string | null, listener: Listener): () => void {
-    const listeners = this.#listeners.get(stream) ?? new Set();
-    this.#listeners.set(stream, listeners.add(listener));
+    const listeners = this.#listeners.getOrInsert(stream, new Set()).add(listener);
     return () => {
       if (listeners.delete(listener) && listeners.size === 0) this.#listeners.delete(stream);
     };

@@ -152,9 +152,7 @@ export class Outpost {
     const { McpHost } = await import("./mcp/host.ts");
     // A workspace that has been removed may still have servers to end.
     const root = this.#mcpHosts.has(workspace) ? workspace : workspaceRoot(workspace, this.#home, this.#roots);
-    const host = this.#mcpHosts.get(root) ?? new McpHost(root, this.#home, this.#watcher);
-    this.#mcpHosts.set(root, host);
-    return host;
+    return this.#mcpHosts.getOrInsertComputed(root, () => new McpHost(root, this.#home, this.#watcher));
   }
 
   /** Never rejects: whatever goes wrong is a result that the model can read. */

@@ -9,7 +9,7 @@ const MAX_ROW_UNITS = 8000;
 
 /** A very long line counts as several, so that paging by line reaches all of it. */
 function* rows(text: string): Generator<string> {
-  for (let at = 0; at < text.length; ) {
+  for (let at = 0; at < text.length;) {
     const row = clip(text.slice(at, at + MAX_ROW_UNITS + 1), MAX_ROW_UNITS);
     const length = row.indexOf("\n") + 1 || row.length;
     yield row.slice(0, length);

@@ -59,7 +59,8 @@ export async function runLink(home: string, mark: string): Promise<never> {
     new Promise((sent) => process.stdout.write(`\n${mark} ${JSON.stringify(message)}\n`, sent));
   async function need<T>(type: "request" | "tunnel" | "token", schema: z.ZodType<T>): Promise<T> {
     await say({ type });
-    return schema.parse(JSON.parse((await replies.next()).value));
+    const reply = await replies.next();
+    return reply.done ? process.exit(0) : schema.parse(JSON.parse(reply.value));
   }
 
   try {

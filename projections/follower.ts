@@ -86,7 +86,7 @@ export class Follower {
   async #drain(onProgress?: (events: number) => void): Promise<void> {
     const { db, log, cluster } = this.storage;
     try {
-      for (let done = 0; ; ) {
+      for (let done = 0; ;) {
         const from: { version: number; cursor: Cursor | null } = await db("checkpoints")
           .where({ name: NAME })
           .first("version", "cursor");

@@ -2,7 +2,7 @@ import { hash } from "node:crypto";
 import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { afterEach, beforeEach, expect, it } from "vitest";
 import { NO_USAGE } from "../domain/model/types.ts";
 import { foldEvents } from "../domain/transcript/fold.ts";
@@ -53,7 +53,7 @@ it("keeps pages and the search index equal to the fold, wherever batches and rew
     fc.boolean(),
   );
   let serial = 0;
-  const property = fc.asyncProperty(fc.array(step, { maxLength: 25, size: "max" }), async (steps) => {
+  const property = fc.property(fc.array(step, { maxLength: 25, size: "max" }), async (steps) => {
     const id = `c${++serial}`;
     const events = await append(id, CREATED);
     const word = (index) => `${id}w${index}x`;
@@ -114,7 +114,7 @@ it("leaves no deleted word in the directory of an index of many pages", async ()
 
 it("leaves no deleted word in the index, whatever was added and deleted before", async () => {
   let count = 0;
-  const property = fc.asyncProperty(
+  const property = fc.property(
     fc.array(fc.constantFrom(0, 10, 1500), { minLength: 1, maxLength: 3 }),
     async (sizes) => {
       const ids = sizes.map(() => `c${count++}`);

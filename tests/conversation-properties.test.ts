@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, it } from "vitest";
 import { answerEvents } from "../commands/agent/answer.ts";
 import { decide } from "../domain/conversation/decide.ts";
@@ -76,8 +76,8 @@ const names = [...Object.keys(MOVES), "request", "request", "respond", "stream",
 const worlds = fc.array(fc.tuple(fc.constantFrom(...names), fc.nat(27)), { minLength: 40, maxLength: 160 }).map(play);
 const of = ({ events }, type) => events.filter((event) => event.type === type);
 
-it("gives every call exactly one result, and ends every turn once", () => {
-  fc.assert(
+it("gives every call exactly one result, and ends every turn once", async () => {
+  await fc.assert(
     fc.property(worlds, (world) => {
       const ids = (type, key) => of(world, type).map(({ data }) => data[key]);
       expect(ids("ToolCallCompleted", "callId").sort()).toEqual(ids("ToolCallRequested", "callId").sort());
@@ -88,8 +88,8 @@ it("gives every call exactly one result, and ends every turn once", () => {
   );
 });
 
-it("builds a valid history at every request, in which no message is lost and no prefix changes", () => {
-  fc.assert(
+it("builds a valid history at every request, in which no message is lost and no prefix changes", async () => {
+  await fc.assert(
     fc.property(worlds, (world) => {
       const history = new History();
       let previous = [];
@@ -113,8 +113,8 @@ it("builds a valid history at every request, in which no message is lost and no 
   );
 });
 
-it("folds the same transcript from any cut, given only the open items and the last", () => {
-  fc.assert(
+it("folds the same transcript from any cut, given only the open items and the last", async () => {
+  await fc.assert(
     fc.property(worlds, fc.nat(), ({ events }, n) => {
       const cut = n % events.length;
       const before = JSON.parse(JSON.stringify(foldEvents(events.slice(0, cut))));

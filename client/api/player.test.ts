@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { afterEach, beforeEach, expect, it, vi } from "vitest";
 import { evolve, NO_CONVERSATION } from "../../domain/conversation/state.ts";
 import { NO_USAGE } from "../../domain/model/types.ts";
@@ -36,7 +36,7 @@ afterEach(() => void vi.useRealTimers());
 it.each([
   [300, 30],
   [7000, 3],
-])("gives what folding from the start gives, after any seeks through %i turns", (turns, numRuns) => {
+])("gives what folding from the start gives, after any seeks through %i turns", async (turns, numRuns) => {
   const events = stream(turns);
   const player = playerOf(events);
   const check = (pos) => {
@@ -45,7 +45,7 @@ it.each([
     expect(player.playback.snapshot.state).toEqual(past.reduce(evolve, NO_CONVERSATION));
     expect(JSON.stringify(player.playback.snapshot.items)).toBe(JSON.stringify(foldEvents(past)));
   };
-  fc.assert(fc.property(fc.integer({ min: 1, max: events.length }), check), { seed: 1, numRuns });
+  await fc.assert(fc.property(fc.integer({ min: 1, max: events.length }), check), { seed: 1, numRuns });
 });
 
 it("covers a long way in several tasks, and heeds a seek made meanwhile", () => {

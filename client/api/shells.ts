@@ -76,7 +76,7 @@ export class ShellLink {
 
   /** Reads until the shell ends. Each read waits for `draw`, so nothing piles up on the way. */
   async follow(draw: (output: ShellOutput) => Promise<void>): Promise<void> {
-    for (let after: number | null = null; ; ) {
+    for (let after: number | null = null; ;) {
       const output: ShellOutput | undefined = (await this.#send(SHELL_OUTPUT, { after }))?.shellOutput;
       if (!output || this.signal.aborted) return;
       await draw(output);
@@ -117,7 +117,7 @@ export class ShellLink {
     this.#size = size;
     this.#resizing ??= (async () => {
       try {
-        for (let sent: ScreenSize | undefined; this.#size && sent !== this.#size; ) {
+        for (let sent: ScreenSize | undefined; this.#size && sent !== this.#size;) {
           sent = this.#size;
           await this.#send(RESIZE_SHELL, sent);
         }

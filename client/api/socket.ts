@@ -228,11 +228,7 @@ export function pause(ms: number, signal?: AbortSignal): Promise<void> {
 
 /** Its rejection counts as handled: a caller need not look at every promise that it is given. */
 function deferred<T>() {
-  let resolve: (value: T) => void = () => {};
-  let reject: (error: unknown) => void = () => {};
-  const promise = new Promise<T>((...settle) => {
-    [resolve, reject] = settle;
-  });
-  promise.catch(() => {});
-  return { promise, resolve, reject };
+  const result = Promise.withResolvers<T>();
+  result.promise.catch(() => {});
+  return result;
 }

@@ -84,8 +84,7 @@ async function connect(client: Client, target: SshTarget, remember: boolean, onE
 }
 
 function hold(client: Client, target: SshTarget, remember: boolean): Promise<string> {
-  const connections = held.get(client) ?? new Map<string, Promise<string>>();
-  held.set(client, connections);
+  const connections = held.getOrInsert(client, new Map());
   const key = JSON.stringify([target.destination, target.port, target.identity]);
   const forget = () => connections.delete(key);
   const connection = connections.get(key) ?? connect(client, target, remember, forget);

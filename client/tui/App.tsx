@@ -82,6 +82,8 @@ export async function show(controller: Controller): Promise<void> {
       if (!cursorKept.current) controller.changed();
       cursorKept.current = false;
     },
+    // Otherwise ink draws nothing live where CI is set.
+    interactive: true,
     exitOnCtrlC: false,
     maxFps: 60,
   });

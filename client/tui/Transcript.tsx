@@ -1,5 +1,5 @@
-import { Box, Text, useStdout } from "ink";
-import { memo, useCallback, useLayoutEffect, useMemo, useState, useSyncExternalStore } from "react";
+import { Box, Text, useStdout, useWindowSize } from "ink";
+import { memo, useLayoutEffect, useMemo, useState } from "react";
 import type { Item } from "../../domain/transcript/items.ts";
 import { loadHighlighter, needsHighlighter } from "./render/code.ts";
 import { Printer } from "./render/printer.ts";
@@ -14,25 +14,13 @@ interface Props {
   title?: string;
 }
 
-function useColumns(): number {
-  const { stdout } = useStdout();
-  const subscribe = useCallback(
-    (changed: () => void) => {
-      stdout.on("resize", changed);
-      return () => void stdout.off("resize", changed);
-    },
-    [stdout],
-  );
-  return useSyncExternalStore(subscribe, () => stdout.columns || 80);
-}
-
 /**
  * Prints what is finished into the terminal's scrollback, once, and shows the rest. Give it a new `key` for another
  * conversation. It does without ink's `Static`, which lays out all that it prints and keeps a copy for ever.
  */
 export const Transcript = memo(({ items, maxLiveRows, title }: Props) => {
   const { write } = useStdout();
-  const width = useColumns();
+  const width = useWindowSize().columns;
   const [printer] = useState(() => new Printer(title));
   const [finished] = useState<string[][]>([]);
   const [highlighterTried, setHighlighterTried] = useState(false);

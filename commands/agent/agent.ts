@@ -30,7 +30,7 @@ export class Agent implements Turns {
 
   async #run(id: string, run: { again: boolean }): Promise<void> {
     const { signal } = this.#stopping;
-    for (let waitMs = 100; run.again && !signal.aborted; ) {
+    for (let waitMs = 100; run.again && !signal.aborted;) {
       run.again = false;
       try {
         await this.services.conversations.use(id, async (conversation) => {

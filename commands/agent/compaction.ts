@@ -82,7 +82,7 @@ async function summarise(
   const focus = conversation.state.turn?.compaction?.focus;
   let summary = "";
   let usage: Usage = NO_USAGE;
-  for (let rest = session, overflows = 0; rest; ) {
+  for (let rest = session, overflows = 0; rest;) {
     const piece = clipBytes(rest, Math.floor(window * PER_SUMMARY_REQUEST * BYTES_PER_TOKEN));
     const text = [
       summary && `<summary_so_far>\n${summary}\n</summary_so_far>`,

@@ -13,7 +13,7 @@ export async function outcomeOf(
   instanceId: string,
   { id, kind }: PendingGitAction,
 ): Promise<GitOutcome> {
-  for (let patience: AbortSignal | undefined; ; ) {
+  for (let patience: AbortSignal | undefined; ;) {
     try {
       const outcome = await links.request(instanceId, "gitWait", { id });
       if (outcome) return outcome;

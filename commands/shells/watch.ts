@@ -21,8 +21,7 @@ export async function watchShells(services: Services, instanceId: string): Promi
   const shells = await services.outposts.use(instanceId, ({ state }) => state.shells ?? []);
   const link = shells.length > 0 && (await services.links.find(instanceId));
   if (!link) return;
-  const ids = watched.get(link) ?? new Set();
-  watched.set(link, ids);
+  const ids = watched.getOrInsert(link, new Set());
   for (const shell of shells.filter(({ id }) => !ids.has(id))) {
     ids.add(shell.id);
     watch(services, instanceId, link, shell)

@@ -95,8 +95,7 @@ export async function readArchive(lines: AsyncIterable<string>): Promise<Archive
         found.set(value.blob, Buffer.from(value.base64, "base64"));
       } else {
         if (value.version > EVENT_VERSION) refuse(NEWER);
-        const events = streams.get(value.stream) ?? [];
-        streams.set(value.stream, events);
+        const events = streams.getOrInsert(value.stream, []);
         const wrong = chainFault(events.at(-1) ?? EMPTY_HEAD, value);
         if (wrong) refuse(`Line ${number}: ${wrong}`);
         events.push(value as StoredEvent<ConversationEvent>);

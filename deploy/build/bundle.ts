@@ -56,7 +56,7 @@ const options = (name: string, entry: string, outdir: string) =>
     splitting: true,
     format: "esm",
     platform: "node",
-    target: "node20.19",
+    target: "node26",
     // Names stay, for readable stack traces, and lines stay short, because Node prints the line that threw.
     minifySyntax: true,
     minifyWhitespace: true,
@@ -68,7 +68,7 @@ const options = (name: string, entry: string, outdir: string) =>
       ...KNEX_DRIVERS.filter((driver) => !existsSync(join(ROOT, "node_modules", driver))),
     ],
     // Its `main` is a UMD wrapper, whose `require` calls a bundler cannot follow.
-    alias: { "jsonc-parser": "jsonc-parser/lib/esm/main.js", "is-in-ci": "./deploy/build/not-in-ci.ts" },
+    alias: { "jsonc-parser": "jsonc-parser/lib/esm/main.js" },
     loader: Object.fromEntries(TEXT_EXTENSIONS.map((extension) => [extension, "text" as const])),
     banner: { js: 'var require=process.getBuiltinModule("node:module").createRequire(import.meta.url);' },
     define: {

@@ -33,7 +33,7 @@ function isInstalled() {
 
 export function ensureInstalled(flags = []) {
   if (isInstalled()) return;
-  console.error("Installing dependencies. Where SQLite has to be compiled, this takes a minute or two.");
+  console.error("Installing dependencies.");
   npm(["install", "--include=dev", "--no-save", ...flags], { env: { ANIMA_INSTALL_ONLY: "1" } });
 }
 

@@ -16,11 +16,11 @@ export async function buildWorkbench(outdir: string): Promise<void> {
     root: join(ROOT, "workbench"),
     logLevel: "error",
     worker: { format: "es" },
-    // These are the first with light-dark(). Nothing is inlined, since the content security policy would refuse it.
+    // These are the first with light-dark() and Promise.withResolvers. Nothing is inlined, since the content security policy would refuse it.
     build: {
       outDir,
       emptyOutDir: true,
-      target: ["chrome123", "firefox120", "safari17.5"],
+      target: ["chrome123", "firefox121", "safari17.5"],
       assetsInlineLimit: 0,
       reportCompressedSize: false,
       // A browser fetches six files at a time, so each six more cost a round trip.

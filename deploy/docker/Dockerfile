@@ -1,7 +1,7 @@
 # From the repository's root: docker build -f deploy/docker/Dockerfile -t anima-habitat .
 
-# The full image has the compiler that better-sqlite3 needs where no prebuilt binary fits.
-FROM node:22-bookworm AS build
+# The full image has the compiler that node-pty needs.
+FROM node:26-bookworm AS build
 WORKDIR /opt/anima
 COPY package.json package-lock.json ./
 COPY deploy/build deploy/build
@@ -9,7 +9,7 @@ RUN ANIMA_INSTALL_ONLY=1 npm ci --no-audit --no-fund
 COPY . .
 RUN npm run build && npm prune --omit=dev --ignore-scripts --no-audit --no-fund && rm dist/*.meta.json
 
-FROM node:22-bookworm-slim
+FROM node:26-bookworm-slim
 WORKDIR /opt/anima
 COPY --from=build /opt/anima/package.json /opt/anima/LICENSE ./
 COPY --from=build /opt/anima/node_modules node_modules

@@ -1,4 +1,4 @@
-import module from "node:module";
+import { enableCompileCache, flushCompileCache } from "node:module";
 import { join } from "node:path";
 import yargs, { type Argv } from "yargs";
 import { AnimaError, messageOf } from "../../domain/errors.ts";
@@ -37,12 +37,10 @@ export function parser(name: string): Argv {
   );
 }
 
-/** Node 22 and later can keep compiled code. It goes beside the program, so only who may change that can change it. */
-const compiled = module as { enableCompileCache?(folder: string): unknown; flushCompileCache?(): void };
-
 /** Runs a binary's commands. A failure prints its message alone, and exits 1. */
 export async function runCli(name: string, define: (cli: Argv) => Argv, suggest?: Suggest): Promise<void> {
-  compiled.enableCompileCache?.(join(import.meta.dirname, "compiled"));
+  // Beside the program, so that only who may change that can change its compiled code.
+  enableCompileCache(join(import.meta.dirname, "compiled"));
   // A reader such as `head` may leave early.
   process.stdout.on("error", () => process.exit());
   // Answered apart from yargs, which goes on to run the command while it waits for an asynchronous completion.
@@ -57,7 +55,7 @@ export async function runCli(name: string, define: (cli: Argv) => Argv, suggest?
   try {
     await define(parser(name)).demandCommand(1, "Name a command.").parseAsync();
     // A server may never exit in the ordinary way.
-    compiled.flushCompileCache?.();
+    flushCompileCache();
   } catch (error) {
     console.error(plainText(messageOf(error)));
     process.exit(1);

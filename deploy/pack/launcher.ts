@@ -6,7 +6,7 @@ export const LAUNCHER = `#!/bin/sh
 self=$0
 if [ -L "$self" ]; then self=$(readlink -f "$self"); fi
 case $self in */*) here=\${self%/*} ;; *) here=. ;; esac
-check='var v=process.versions.node.split(".");if(v[0]*1000+ +v[1]<20019){console.log("too old: "+process.version);process.exit(1)}'
+check='if(parseInt(process.versions.node)<26){console.log("too old: "+process.version);process.exit(1)}'
 tried=
 
 attempt() {
@@ -51,6 +51,6 @@ for found in \\
   attempt "$found" "$@"
 done
 
-printf '%s\\n' "The probe needs Node 20.19 or later, and none that runs is in its pack, on PATH, in the login shell or under a version manager such as nvm. Install Node on this host.$tried" >&2
+printf '%s\\n' "The probe needs Node 26 or later, and none that runs is in its pack, on PATH, in the login shell or under a version manager such as nvm. Install Node on this host.$tried" >&2
 exit 127
 `;

@@ -49,6 +49,7 @@ function dial({ host, port, proxy }: SshSettings, lost: (cause: string) => void)
   writable.pipe(child.stdin).on("error", () => {});
   child.on("error", (error) => lost(error.message));
   child.on("exit", async () => lost(`the proxy ended. ${await said()}`.trim()));
+  // @ts-expect-error Node documents a pair of its own streams here, but its types list only a pair of web streams
   return Duplex.from({ readable, writable }).on("close", () => child.kill());
 }
 
@@ -103,10 +104,7 @@ export async function openSsh2(target: SshTarget, ask: Ask, signal?: AbortSignal
 
   const client = new ssh2.Client();
   let over = false;
-  let settle: (reason: Error | undefined) => void;
-  const closed = new Promise<Error | undefined>((resolve) => {
-    settle = resolve;
-  });
+  const { promise: closed, resolve: settle } = Promise.withResolvers<Error | undefined>();
   const end = (reason?: Error) => {
     if (over) return;
     over = true;

@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { terminalProcess, terminalRun } from "../tools/terminal.ts";
 import { webFetch } from "../tools/web.ts";
@@ -104,7 +104,7 @@ describe.each(["granted", "allow"])("commands allowed through `%s`", (source) =>
     ...["find /", "git log --output=f", "git log --ext-diff", "npm test --script-shell=./x", "npm test --prefix ../b"],
   ])("P6: %j asks", (command) => expect(verdict(command, setting)).toBe("ask"));
 
-  it("never allows a line that has a disallowed part", () => {
+  it("never allows a line that has a disallowed part", async () => {
     const good = fc.constantFrom("ls", "git log -1", "echo 'a b'", 'echo "#"', "echo a#", "npm test 2>&1", "echo \\\\");
     const bad = fc.constantFrom("touch x", "rm -rf d", "(touch x)", "{ touch x; }", "find . -delete", "! sh f");
     const joint = fc.constantFrom(
@@ -122,7 +122,7 @@ describe.each(["granted", "allow"])("commands allowed through `%s`", (source) =>
       "\r\n",
     );
     const parts = fc.array(fc.tuple(good, joint), { maxLength: 3 });
-    fc.assert(
+    await fc.assert(
       fc.property(parts, bad, parts, (before, command, after) => {
         const line = [...before.flat(), command, ...after.flatMap(([part, operator]) => [operator, part])].join("");
         expect(verdict(line, setting)).not.toBe("allow");

@@ -51,7 +51,7 @@ export class Relay {
     const unwatch = this.storage.log.watch(null, () => {
       this.#appended = true;
     });
-    for (let failures = 0; !signal.aborted; ) {
+    for (let failures = 0; !signal.aborted;) {
       try {
         this.#appended = false;
         const ours = await this.#claim();

@@ -124,7 +124,7 @@ export class PostgresCluster implements Cluster {
       connectionTimeoutMillis: SILENCE_MS,
       query_timeout: SILENCE_MS,
     });
-    let lose: (cause: unknown) => void = () => {};
+    const { promise: cause, resolve: lose } = Promise.withResolvers<unknown>();
     let previous: Promise<unknown> = Promise.resolve();
     const query: Query = (sql, values) => {
       const result = previous.then(() => session.query(sql, values));
@@ -132,9 +132,7 @@ export class PostgresCluster implements Cluster {
       return result;
     };
     const ping = setInterval(() => void query("select"), PING_MS);
-    const lost = new Promise((resolve) => {
-      lose = resolve;
-    }).finally(() => {
+    const lost = cause.finally(() => {
       clearInterval(ping);
       session.end().catch(() => {});
     });

@@ -1,10 +1,8 @@
 import { closeSync, openSync } from "node:fs";
-import { dirname } from "node:path";
-import Database from "better-sqlite3";
+import type Database from "better-sqlite3";
 import knex, { type Knex } from "knex";
 // @ts-expect-error knex documents passing a dialect's class as `client`, but ships no types for the classes
 import KnexSqlite from "knex/lib/dialects/better-sqlite3/index.js";
-import { AnimaError } from "../../domain/errors.ts";
 
 const CACHED_STATEMENTS = 200;
 
@@ -23,20 +21,7 @@ function tunePrepare(connection: Database.Database): void {
   }) as typeof connection.prepare;
 }
 
-/** npm may have skipped its install script, or built it for the Node that was there before an upgrade. */
-function assertNativeModule(): void {
-  try {
-    new Database(":memory:").close();
-  } catch (error) {
-    const advice = `Run "npm rebuild better-sqlite3 node-pty" in ${dirname(import.meta.dirname)}.`;
-    throw new AnimaError("STORAGE_ERROR", `SQLite is not built for Node ${process.version}. ${advice}`, {
-      cause: error,
-    });
-  }
-}
-
 export function openSqlite(filename: string): Knex {
-  assertNativeModule();
   // SQLite gives its write-ahead log the mode of the database file.
   closeSync(openSync(filename, "a", 0o600));
   return knex({

@@ -62,7 +62,7 @@ export async function* readChunks(
   const buffer = Buffer.allocUnsafe(small ? SAMPLE_BYTES : 1024 * 1024);
   const fd = open(absolute);
   try {
-    for (let at = from; ; ) {
+    for (let at = from; ;) {
       signal.throwIfAborted();
       const length = small ? readSync(fd, buffer) : (await readAsync(fd, buffer, 0, buffer.length, at)).bytesRead;
       at += length;

@@ -1,6 +1,6 @@
 import * as fs from "node:fs";
 import { applyPatch as applyDiff } from "diff";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import iconv from "iconv-lite";
 import { expect, it } from "vitest";
 import { LIMITS } from "../../domain/limits.ts";
@@ -117,7 +117,7 @@ it("changes no byte outside the match, and its splice reverses", async () => {
   const text = fc.array(fc.constantFrom("a", "b", " ", "\n", "\r\n", "中", "😀", "😁", "$&")).map((p) => p.join(""));
   const encodings = fc.constantFrom("utf8", "utf16le", "utf16be");
   const lf = (value) => value.replaceAll("\r\n", "\n");
-  const property = fc.asyncProperty(text, text, text, text, encodings, async (head, old, fresh, tail, name) => {
+  const property = fc.property(text, text, text, text, encodings, async (head, old, fresh, tail, name) => {
     const [start, end] = [iconv.encode(head, name, { addBOM: true }), iconv.encode(tail, name)];
     const before = Buffer.concat([start, iconv.encode(`<${old}>`, name), end]);
     const patch = { old_string: lf(`<${old}>`), new_string: fresh, replace_all: false };
@@ -133,7 +133,7 @@ it("changes no byte outside the match, and its splice reverses", async () => {
 
 it("shows a diff that applies", async () => {
   const lines = fc.array(fc.constantFrom("a\n", "b\n", "\n", "c"), { maxLength: 12 }).map((p) => p.join(""));
-  const property = fc.asyncProperty(lines, lines, lines, lines, async (head, old, fresh, tail) => {
+  const property = fc.property(lines, lines, lines, lines, async (head, old, fresh, tail) => {
     const [before, after] = [`${head}${old}${tail}\n`, `${head}${fresh}${tail}\n`];
     fc.pre(before !== after);
     expect(applyDiff(before, `${(await displayDiff(before, after)).diff}\n`)).toBe(after);

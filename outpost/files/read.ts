@@ -40,7 +40,7 @@ async function takeLines(
     length = 0;
   };
   for await (const chunk of chunksFrom(at)) {
-    for (let start = 0; start < chunk.length; ) {
+    for (let start = 0; start < chunk.length;) {
       if (lines.length >= budget.lines || taken >= budget.bytes) return { lines, passed, more: true };
       const newline = chunk.indexOf(10, start);
       const end = newline < 0 ? chunk.length : newline + 1;

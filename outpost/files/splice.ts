@@ -1,7 +1,7 @@
 /** The greatest length up to `most` for which `same(0, length)` holds, found with few, native comparisons. */
 function longestRun(most: number, same: (from: number, to: number) => boolean): number {
   let low = 0;
-  for (let high = most; low < high; ) {
+  for (let high = most; low < high;) {
     const middle = Math.ceil((low + high) / 2);
     if (same(low, middle)) low = middle;
     else high = middle - 1;

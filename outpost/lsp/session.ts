@@ -149,7 +149,7 @@ export class Session {
     const pushed = () => this.#documents.get(path)?.pushed;
     await this.connection.until(() => this.answers || !!pushed(), PUSH_MS);
     if (this.answers) return this.#pull(path);
-    for (let seen: unknown; !this.#namesVersions && seen !== pushed(); ) {
+    for (let seen: unknown; !this.#namesVersions && seen !== pushed();) {
       seen = pushed();
       await this.connection.until(() => seen !== pushed(), INSTALMENT_MS);
     }

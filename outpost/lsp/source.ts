@@ -69,7 +69,7 @@ export class Source {
   find({ path, line, symbol, occurrence }: SymbolPlace, exact = false): { position: Position; name: string } {
     const start = this.#shown[line - 1];
     if (start === undefined) throw new ToolError(`${path} has no line ${line}. Read it again.`);
-    const literal = symbol.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+    const literal = RegExp.escape(symbol);
     const pattern = new RegExp(`(?<!${WORD})${literal}(?!${WORD})`, "gu");
     const text = this.#line(line - 1);
     const matches = [...text.matchAll(pattern)];

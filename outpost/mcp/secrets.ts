@@ -22,7 +22,7 @@ function replacer(values: readonly Named[]): (text: string) => string {
   const forms = [...names.keys()].filter(({ length }) => length >= MIN_LENGTH).sort((a, b) => b.length - a.length);
   if (forms.length === 0) return (text) => text;
   // Whatever the case, since a host name is lowered on its way into an error.
-  const pattern = new RegExp(forms.map((form) => form.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")).join("|"), "gi");
+  const pattern = new RegExp(forms.map(RegExp.escape).join("|"), "gi");
   return (text) => text.replace(pattern, (found) => `\${${names.get(found.toLowerCase()) ?? "hidden"}}`);
 }
 

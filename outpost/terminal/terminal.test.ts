@@ -67,7 +67,7 @@ it.each([3000, 30000])("T3 pages through all of %i lines", async (count) => {
   const { call } = testOutpost();
   const id = idIn(await call("terminal_run", { command: `seq ${count}` }));
   const seen = [];
-  for (let offset = 1; offset; ) {
+  for (let offset = 1; offset;) {
     const { output } = await call("terminal_process", { action: "log", id, offset });
     seen.push(...output.match(/^\d+$/gm).map(Number));
     offset = Number(/offset=(\d+)/.exec(output)?.[1]);

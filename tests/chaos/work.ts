@@ -28,7 +28,7 @@ export async function startWork(stack, name) {
   let turns = 0;
 
   const done = (async () => {
-    for (let pos = 0; !stopping; ) {
+    for (let pos = 0; !stopping;) {
       const requestId = `${name}t${++turns}`;
       const steps = stepsOf(requestId);
       answers.push(...steps.map(({ text }) => text));

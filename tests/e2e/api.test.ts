@@ -258,7 +258,7 @@ describe("reading", () => {
       resumed.events,
       messages.items.map(({ item }) => item),
     );
-    for (let more = messages.hasMoreBefore; more; ) {
+    for (let more = messages.hasMoreBefore; more;) {
       const older = (await stack.gql(MESSAGES, { conversationId: paged.id, limit: 4, beforePos: items[0].pos }))
         .messages;
       items.unshift(...older.items.map(({ item }) => item));

@@ -57,7 +57,7 @@ assert(Object.hasOwn(SOURCES, source), `The sources are: ${Object.keys(SOURCES).
 const sandbox = await createSandbox();
 try {
   const prefix = join(sandbox.root, "prefix");
-  const allowed = "--allow-scripts=better-sqlite3,node-pty";
+  const allowed = "--allow-scripts=node-pty";
   npm(["install", "--global", "--prefix", prefix, allowed, SOURCES[source](sandbox.root)], sandbox.root);
   await work(sandbox, join(prefix, "bin"));
   console.log(`Installed from ${source}: three binaries, a whole turn and the workbench.`);

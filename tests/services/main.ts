@@ -20,7 +20,7 @@ function fetch() {
   }
   if (findServer("kafka")) return;
   const mvn = findProgram("mvn");
-  if (!mvn || !findProgram("java")) throw new Error("Kafka needs Docker, or Java 17 or later and Maven.");
+  if (!mvn || !findProgram("java")) throw new Error("Kafka needs Docker, or Java 25 and Maven.");
   fetchKafka(mvn);
 }
 

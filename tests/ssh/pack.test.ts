@@ -172,7 +172,7 @@ describe("H7: the launcher, when the packed runtime does not run", () => {
     fs.writeFileSync(join(home, "pack/anima-probe"), LAUNCHER, { mode: 0o755 });
     const echo = 'console.log(process.argv[2], require("fs").readFileSync(0, "utf8"))';
     fs.writeFileSync(join(home, "pack/anima-probe.js"), echo);
-    const older = 'Object.defineProperty(process.versions, "node", { value: "20.18.3" });';
+    const older = 'Object.defineProperty(process.versions, "node", { value: "25.9.0" });';
     script(join(home, "old/node"), `exec '${process.execPath}' -e '${older}'"$2"`);
     const SHELL = script(join(home, "shell"), "read swallowed; echo Welcome");
     prepare(home);
@@ -183,7 +183,7 @@ describe("H7: the launcher, when the packed runtime does not run", () => {
   it.each([
     ["PATH", (home) => working(join(home, "bin/node"))],
     ["the login shell", (home) => script(join(home, "shell"), `echo Hi; echo '${working(join(home, "x/node"))}'`)],
-    ["nvm", (home) => working(join(home, ".nvm/versions/node/v22.1.0/bin/node"))],
+    ["nvm", (home) => working(join(home, ".nvm/versions/node/v26.1.0/bin/node"))],
   ])("finds Node through %s, and passes on arguments and input", (_place, prepare) => {
     expect(launch(prepare)).toMatchObject({ status: 0, stdout: "a * input\n", stderr: "" });
   });
@@ -191,6 +191,6 @@ describe("H7: the launcher, when the packed runtime does not run", () => {
   it("says what it needs and why each Node was no good", () => {
     const { status, stderr } = launch((home) => working(join(home, "node")));
     expect(status).toBe(127);
-    expect(stderr).toMatch(/needs Node 20\.19.*runtime\/node: GLIBC_2\.99 not found.*old\/node: too old/s);
+    expect(stderr).toMatch(/needs Node 26.*runtime\/node: GLIBC_2\.99 not found.*old\/node: too old/s);
   });
 });

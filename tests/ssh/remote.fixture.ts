@@ -46,10 +46,7 @@ export async function startRemote(sshdOptions = {}, stackOptions = {}) {
     turn: (steps, env) => start(place, steps, env).exited,
     /** A client that stays in mid-turn until `release`, and then takes the other steps. */
     async linger(steps = [{ text: "done" }]) {
-      let release;
-      const released = new Promise((resolve) => {
-        release = resolve;
-      });
+      const { promise: released, resolve: release } = Promise.withResolvers();
       let waiting = false;
       const wait = () => {
         waiting = true;

@@ -194,7 +194,7 @@ describeWith("kafka", "the Kafka relay", (program) => {
       const first = await cursorOf("kafka-relay-node");
       await Promise.all([addNode(stack, "node2"), addNode(stack, "node3")]);
       const write = async (stream) => {
-        for (let head = EMPTY_HEAD; head.pos < 100; ) [head] = await storage.log.append(stream, head, [note("")]);
+        for (let head = EMPTY_HEAD; head.pos < 100;) [head] = await storage.log.append(stream, head, [note("")]);
         const sent = (await relayed(storage)).filter((record) => record.stream === stream);
         await expect.poll(() => cursorOf("kafka-relay")).toBe((await storage.log.readAll(null, 100_000)).cursor);
         return sent;

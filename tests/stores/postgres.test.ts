@@ -36,7 +36,7 @@ describeWith("postgres", "PostgreSQL", (program) => {
       }),
     ).finally(() => (writing = false));
     let seen = 0;
-    for (let cursor = null, last = false; ; ) {
+    for (let cursor = null, last = false; ;) {
       last = !writing;
       const batch = await log.readAll(cursor, 100);
       cursor = batch.cursor;

@@ -18,7 +18,7 @@ export async function startLink(targetUrl) {
     let passed;
     const pass = (piece) => state === "up" && to.write(piece);
     for await (const chunk of from) {
-      for (let at = 0; at < chunk.length; ) {
+      for (let at = 0; at < chunk.length;) {
         const piece = chunk.subarray(at, at + link.pieceBytes);
         at += piece.length;
         if (link.delayMs) await sleep(link.delayMs);

@@ -38,7 +38,7 @@ export function findServer(need: Need): string | undefined {
 
 export const missing = (need: Need): string =>
   need === "kafka"
-    ? "kafka is not installed: with Docker, or Java 17 and Maven, run `npm run services -- fetch`"
+    ? "kafka is not installed: with Docker, or Java 25 and Maven, run `npm run services -- fetch`"
     : `${need} is not installed: found no ${PROGRAMS[need].join(" or ")} on PATH`;
 
 /**

@@ -155,9 +155,6 @@ export const call = (name, args = {}) => ({ tools: [{ name, args }] });
 
 /** A promise for a step's `hold`, with the function that releases it. */
 export function gate() {
-  let open;
-  const hold = new Promise((resolve) => {
-    open = resolve;
-  });
+  const { promise: hold, resolve: open } = Promise.withResolvers();
   return { hold, open };
 }

@@ -17,7 +17,7 @@ export function collect(start) {
     seen,
     /** The first item, past or future, that `matches`. */
     async until(matches) {
-      for (let index = 0; ; ) {
+      for (let index = 0; ;) {
         for (; index < seen.length; index++) if (matches(seen[index])) return seen[index];
         if (failure) throw failure;
         await once(changes, "change");

@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from "node:util";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import stringWidth from "string-width";
 import { beforeEach, describe, expect, it, vi } from "vitest";
 import { loadHighlighter } from "../../client/tui/render/code.ts";
@@ -92,7 +92,7 @@ describe("Markdown", () => {
     expect(tallest).toBeLessThan(250);
   });
 
-  it("fits any text in the width, and keeps its words", () => {
+  it("fits any text in the width, and keeps its words", async () => {
     const piece = fc.constantFrom(
       "\n",
       "\n\n",
@@ -107,7 +107,7 @@ describe("Markdown", () => {
       " word ",
       "\t",
     );
-    fc.assert(
+    await fc.assert(
       fc.property(fc.array(piece, { maxLength: 60, size: "max" }), fc.integer({ min: 1, max: 30 }), (pieces, size) => {
         const { rows } = streamed(pieces.join(""), size, 30);
         expect(rows.filter((row) => stringWidth(row) > 30)).toEqual([]);

@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, it } from "vitest";
 import { lexBlocks } from "./blocks.ts";
 
@@ -22,14 +22,14 @@ const PIECES = [
 ];
 const shape = ({ tokens }) => tokens.filter(({ type }) => type !== "space").map(({ type, raw }) => [type, raw.trim()]);
 
-it("lexes streamed text as it would the whole", () => {
+it("lexes streamed text as it would the whole", async () => {
   const texts = fc.array(fc.constantFrom(...PIECES), { maxLength: 20, size: "max" }).map((lines) => lines.join("\n"));
   const property = fc.property(texts, (text) => {
     let blocks = lexBlocks("");
     for (let end = 1; end <= text.length; end++) blocks = lexBlocks(text.slice(0, end), blocks);
     expect(shape(blocks)).toEqual(shape(lexBlocks(text)));
   });
-  fc.assert(property, { seed: 1, numRuns: 200 });
+  await fc.assert(property, { seed: 1, numRuns: 200 });
 });
 
 it("keeps finished blocks as they are", () => {

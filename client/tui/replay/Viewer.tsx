@@ -66,6 +66,6 @@ export async function showReplay(events: readonly RecordedEvent[], speed: number
   player.seek(1);
   player.setSpeed(speed);
   player.play();
-  const app = render(<Viewer player={player} events={events} />, { stdout: inkOutput() });
+  const app = render(<Viewer player={player} events={events} />, { stdout: inkOutput(), interactive: true });
   await app.waitUntilExit().finally(() => player.stop());
 }

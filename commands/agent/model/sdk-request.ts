@@ -1,8 +1,8 @@
 import type {
   JSONObject,
-  LanguageModelV3CallOptions,
-  LanguageModelV3Message,
-  SharedV3ProviderOptions,
+  LanguageModelV4CallOptions,
+  LanguageModelV4Message,
+  SharedV4ProviderOptions,
 } from "@ai-sdk/provider";
 import type { Effort, HistoryMessage, ModelRequest } from "../../../domain/model/types.ts";
 import { type LoadBlob, sendable, userPieces } from "./history.ts";
@@ -53,16 +53,21 @@ function googleOptions(id: string, effort: Effort | null): JSONObject {
   return { thinkingConfig: { includeThoughts, thinkingLevel: levels[effort] } };
 }
 
-function providerOptions({ target: { api, name, effort }, cacheKey }: ModelRequest): SharedV3ProviderOptions {
+function providerOptions({ target: { api, name, effort }, cacheKey }: ModelRequest): SharedV4ProviderOptions {
   const { id } = splitName(name);
   if (api === "anthropic") return { anthropic: anthropicOptions(id, effort) };
   return api === "openai" ? { openai: openaiOptions(id, effort, cacheKey) } : { google: googleOptions(id, effort) };
 }
 
-async function promptMessage(message: HistoryMessage, loadBlob: LoadBlob): Promise<LanguageModelV3Message> {
+async function promptMessage(message: HistoryMessage, loadBlob: LoadBlob): Promise<LanguageModelV4Message> {
   switch (message.role) {
     case "user":
-      return { role: "user", content: await userPieces(message, loadBlob) };
+      return {
+        role: "user",
+        content: (await userPieces(message, loadBlob)).map((piece) =>
+          piece.type === "text" ? piece : { ...piece, data: { type: "data", data: piece.data } },
+        ),
+      };
     case "assistant":
       return {
         role: "assistant",
@@ -70,7 +75,7 @@ async function promptMessage(message: HistoryMessage, loadBlob: LoadBlob): Promi
           ...(part.type === "call"
             ? { type: "tool-call", toolCallId: part.callId, toolName: part.name, input: part.args }
             : { type: part.type, text: part.text }),
-          providerOptions: part.meta as SharedV3ProviderOptions | undefined,
+          providerOptions: part.meta as SharedV4ProviderOptions | undefined,
         })),
       };
     case "tool":
@@ -86,9 +91,9 @@ async function promptMessage(message: HistoryMessage, loadBlob: LoadBlob): Promi
   }
 }
 
-export async function callOptions(request: ModelRequest, loadBlob: LoadBlob): Promise<LanguageModelV3CallOptions> {
+export async function callOptions(request: ModelRequest, loadBlob: LoadBlob): Promise<LanguageModelV4CallOptions> {
   const { api, maxOutputTokens } = request.target;
-  const system: LanguageModelV3Message[] = request.system.trim() ? [{ role: "system", content: request.system }] : [];
+  const system: LanguageModelV4Message[] = request.system.trim() ? [{ role: "system", content: request.system }] : [];
   const history = await Promise.all(sendable(request).map((message) => promptMessage(message, loadBlob)));
   if (api === "anthropic") {
     // The previous request's end is marked too: a cache hit is sought only 20 blocks back, and a step can add more.

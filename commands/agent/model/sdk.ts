@@ -2,9 +2,9 @@ import { createHash } from "node:crypto";
 import { Readable } from "node:stream";
 import {
   APICallError,
-  type LanguageModelV3,
-  type LanguageModelV3StreamPart,
-  type SharedV3ProviderMetadata,
+  type LanguageModelV4,
+  type LanguageModelV4StreamPart,
+  type SharedV4ProviderMetadata,
 } from "@ai-sdk/provider";
 import { z } from "zod";
 import { messageOf } from "../../../domain/errors.ts";
@@ -23,7 +23,7 @@ const PLACEHOLDER = { baseURL: "https://provider.invalid", apiKey: "unused" };
 
 type Send = (path: string, headers: Record<string, string>, body: string) => Promise<Response>;
 
-async function languageModel({ target }: ModelRequest, send: Send): Promise<LanguageModelV3> {
+async function languageModel({ target }: ModelRequest, send: Send): Promise<LanguageModelV4> {
   const { id } = splitName(target.name);
   const fetch: typeof globalThis.fetch = (url, init) =>
     send(
@@ -34,7 +34,7 @@ async function languageModel({ target }: ModelRequest, send: Send): Promise<Lang
   const options = { ...PLACEHOLDER, fetch };
   if (target.api === "anthropic") return (await import("@ai-sdk/anthropic")).createAnthropic(options)(id);
   if (target.api === "openai") return (await import("@ai-sdk/openai")).createOpenAI(options).responses(id);
-  return (await import("@ai-sdk/google")).createGoogleGenerativeAI(options)(id);
+  return (await import("@ai-sdk/google")).createGoogle(options)(id);
 }
 
 const rawEvent = z.object({ type: z.string().optional(), error: z.unknown().optional() });
@@ -49,7 +49,7 @@ function streamFailure(error: unknown): ModelError {
   return providerFailure(error.responseBody ?? error.message, error.statusCode);
 }
 
-function keepMeta(part: AnswerPart, meta: SharedV3ProviderMetadata | undefined): void {
+function keepMeta(part: AnswerPart, meta: SharedV4ProviderMetadata | undefined): void {
   for (const [provider, fields] of Object.entries(meta ?? {})) {
     const given = Object.entries(fields).filter(([, value]) => value != null);
     if (given.length)
@@ -57,9 +57,9 @@ function keepMeta(part: AnswerPart, meta: SharedV3ProviderMetadata | undefined):
   }
 }
 
-function createReader(exchange: Exchange, draft: Draft): (event: LanguageModelV3StreamPart) => void {
+function createReader(exchange: Exchange, draft: Draft): (event: LanguageModelV4StreamPart) => void {
   const parts = new Map<string, AnswerPart>();
-  const partOf = (id: string, blank: AnswerPart, meta?: SharedV3ProviderMetadata) => {
+  const partOf = (id: string, blank: AnswerPart, meta?: SharedV4ProviderMetadata) => {
     const key = `${blank.type}:${id}`;
     const part = parts.get(key) ?? draft.open(blank);
     parts.set(key, part);
@@ -104,8 +104,7 @@ function createReader(exchange: Exchange, draft: Draft): (event: LanguageModelV3
         const { unified, raw } = event.finishReason;
         if (unified === "error")
           throw new ModelError("transient", `The provider gave up on the answer (${raw ?? "error"}).`);
-        // The SDK makes up this event when the stream just stops.
-        if (unified === "other" && raw === undefined) throw unfinished();
+        if (unified === "interrupted") throw unfinished();
         draft.finish = unified === "length" ? "length" : unified === "content-filter" ? "filtered" : "stop";
         const { total = 0, cacheRead = 0, cacheWrite = 0 } = event.usage.inputTokens;
         draft.counts = { input: total, output: event.usage.outputTokens.total ?? 0, cacheRead, cacheWrite };

@@ -51,8 +51,7 @@ export function createPost(env: NodeJS.ProcessEnv): Post {
       });
     }
     const { Agent, request } = secure ? await import("node:https") : http;
-    const agent = agents.get(url.protocol) ?? new Agent(POOL);
-    agents.set(url.protocol, agent);
+    const agent = agents.getOrInsertComputed(url.protocol, () => new Agent(POOL));
     const send = () =>
       new Promise<Reply>((resolve, reject) => {
         let answered = false;

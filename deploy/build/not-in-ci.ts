@@ -1,2 +1,0 @@
-/** Stands in for `is-in-ci`. With CI set, ink would draw nothing live, though Anima starts it only in a terminal. */
-export default false;
