@@ -59,6 +59,8 @@ export async function openGate(habitatUrl: string): Promise<Tunnel & { close(): 
     visitor.on("error", () => {}).on("close", () => visitors.delete(visitor));
     if (!(await hears(visitor, knock).catch(() => false))) return void visitor.destroy();
     visitor.write(answer);
+    // `pipeline` throws on a stream that is already closed.
+    if (visitor.destroyed) return;
     pipeline(visitor, dial().setNoDelay(), visitor, () => visitor.destroy());
   });
   await once(server.listen(0, "127.0.0.1"), "listening");

@@ -1,3 +1,4 @@
+import "./idle-timer.ts";
 import { setMaxListeners } from "node:events";
 import { readFileSync } from "node:fs";
 import net from "node:net";

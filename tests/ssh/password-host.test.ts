@@ -40,7 +40,7 @@ async function passwordHost({ folder, home }) {
       if (name !== "tcpip-forward") return accept?.();
       const port = createServer((socket) =>
         client.forwardOut(bindAddr, port.address().port, "127.0.0.1", 1, (error, channel) =>
-          error ? socket.destroy() : pipeline(socket, channel, socket, () => {}),
+          error ? socket.destroy() : socket.destroyed ? channel.close() : pipeline(socket, channel, socket, () => {}),
         ),
       );
       await once(port.listen(0, "127.0.0.1"), "listening");

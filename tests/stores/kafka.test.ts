@@ -156,6 +156,7 @@ describeWith("kafka", "the Kafka relay", (program) => {
     await original.mutate("deleteConversation", "", "");
     const last = () => records.findLast(({ stream }) => stream.endsWith(original.id));
     await expect.poll(() => last().type).toBe("ConversationDeleted");
+    expect(stack.habitat.stderr).not.toContain("TimeoutNegativeWarning");
   });
 
   it("sends the largest event whole, and past a smaller limit without its data", async () => {
@@ -268,5 +269,6 @@ describeWith("kafka", "the Kafka relay", (program) => {
     await expect.poll(trail).toEqual(expect.arrayContaining([...before, ...(await logged())]));
     const last = () => records.findLast(({ stream }) => stream.endsWith(conversation.id));
     await expect.poll(() => last().type).toBe("ConversationDeleted");
+    expect(stack.habitat.stderr).not.toContain("TimeoutNegativeWarning");
   });
 });
