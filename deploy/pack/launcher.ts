@@ -19,6 +19,13 @@ attempt() {
 }
 
 attempt "$here/runtime/node" "$@"
+# Commands inherit this setting, so it is made only on a host that needs it.
+case $tried in *libatomic*)
+  if libraries=$(cd "$here/runtime/lib" 2>/dev/null && pwd); then
+    export LD_LIBRARY_PATH="\${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}$libraries"
+    attempt "$here/runtime/node" "$@"
+  fi
+esac
 
 set -f
 IFS=:

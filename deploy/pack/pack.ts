@@ -5,7 +5,15 @@ import { z } from "zod";
 import { messageOf } from "../../domain/errors.ts";
 import { privateFolder } from "../home/paths.ts";
 import type { Part } from "./archive.ts";
-import { installedRipgrep, portableParts, ptyParts, ripgrepParts, ripgrepVersion, runtimeParts } from "./parts.ts";
+import {
+  installedRipgrep,
+  libatomicParts,
+  portableParts,
+  ptyParts,
+  ripgrepParts,
+  ripgrepVersion,
+  runtimeParts,
+} from "./parts.ts";
 
 export interface ProbePack {
   /** A .tar.gz with an executable `anima-probe` at its top level. */
@@ -120,7 +128,9 @@ export async function ensureProbePack({
   const folder = privateFolder(home, "packs");
   const parts = [...portableParts(bundles), ...(await linuxRipgrep(options))];
   const native =
-    platform === "linux-x64" ? [...runtimeParts(process.execPath), ...ptyParts(bundles)] : await linuxRuntime(options);
+    platform === "linux-x64"
+      ? [...runtimeParts(process.execPath), ...libatomicParts(), ...ptyParts(bundles)]
+      : await linuxRuntime(options);
   parts.push(...native);
   const archive = join(folder, `probe-${stampOf(parts)}.tar.gz`);
   let made = cached(archive);

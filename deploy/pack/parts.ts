@@ -71,6 +71,12 @@ export function runtimeParts(node: string): Part[] {
   ];
 }
 
+/** Node's Linux builds need this library, which a minimal host lacks. It is the copy that this process has loaded. */
+export function libatomicParts(): Part[] {
+  const path = /\/.*\/libatomic\.so[.\d]*$/m.exec(readFileSync("/proc/self/maps", "utf8"))?.[0];
+  return path ? [{ name: "runtime/lib/libatomic.so.1", path }] : [];
+}
+
 /** Nothing, where the optional node-pty is not installed or was not compiled. */
 export function ptyParts(bundles: string): Part[] {
   const folder = packageFolder("node-pty", bundles);

@@ -188,6 +188,18 @@ describe("H7: the launcher, when the packed runtime does not run", () => {
     expect(launch(prepare)).toMatchObject({ status: 0, stdout: "a * input\n", stderr: "" });
   });
 
+  it("lends the pack's libatomic to its Node on a host that has none", () => {
+    const result = launch((home) => {
+      script(join(home, "pack/runtime/lib/libatomic.so.1"), "");
+      const found = `[ -f "$LD_LIBRARY_PATH/libatomic.so.1" ] && LD_LIBRARY_PATH= exec '${working(join(home, "x/node"))}' "$@"`;
+      script(
+        join(home, "pack/runtime/node"),
+        `${found}; echo 'libatomic.so.1: cannot open shared object file'; exit 127`,
+      );
+    });
+    expect(result).toMatchObject({ status: 0, stdout: "a * input\n", stderr: "" });
+  });
+
   it("says what it needs and why each Node was no good", () => {
     const { status, stderr } = launch((home) => working(join(home, "node")));
     expect(status).toBe(127);
