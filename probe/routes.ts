@@ -22,7 +22,7 @@ const MAX_DELAY_MS = 3000;
 
 /** From another machine, the same address may lead to another Habitat, which must never see the token. */
 async function leadsTo(habitatUrl: string, habitatId: string): Promise<boolean> {
-  const { get } = await (habitatUrl.startsWith("https:") ? import("node:https") : import("node:http"));
+  const { get } = process.getBuiltinModule(habitatUrl.startsWith("https:") ? "node:https" : "node:http");
   return new Promise((resolve) => {
     get(`${habitatUrl}/healthz`, { agent: false, signal: AbortSignal.timeout(DIRECT_PATIENCE_MS) }, (response) => {
       resolve(response.headers["anima-habitat"] === habitatId);

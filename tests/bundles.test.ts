@@ -37,6 +37,12 @@ describe("the built bundles", () => {
     expect(found("anima-probe", TOOLS)).toEqual(TOOLS);
   });
 
+  it("never import node:http as a module, which would load its WebSocket", () => {
+    const imports = BINARIES.flatMap((name) => Object.values(metafile(name).outputs)).flatMap(({ imports }) => imports);
+    const kinds = imports.filter(({ path }) => /^(node:)?http$/.test(path)).map(({ kind }) => kind);
+    expect(new Set(kinds)).toEqual(new Set(["require-call"]));
+  });
+
   it("load from outside exactly the packages that an install brings", () => {
     const outside = BINARIES.flatMap(contents).filter((path) => path in manifest.devDependencies);
     expect(outside).toEqual([]);

@@ -1,4 +1,4 @@
-import http from "node:http";
+import type { Agent as HttpAgent } from "node:http";
 import type { Readable } from "node:stream";
 import type * as Undici from "undici";
 import { hasCode } from "../../../domain/errors.ts";
@@ -20,7 +20,7 @@ const POOL = { keepAlive: true, timeout: 30_000 };
 export function createPost(env: NodeJS.ProcessEnv): Post {
   const httpProxy = env.http_proxy || env.HTTP_PROXY || "";
   const httpsProxy = env.https_proxy || env.HTTPS_PROXY || httpProxy;
-  const agents = new Map<string, http.Agent>();
+  const agents = new Map<string, HttpAgent>();
   let proxy: Promise<Undici.Dispatcher> | undefined;
 
   async function openProxy(): Promise<Undici.Dispatcher> {
@@ -50,7 +50,8 @@ export function createPost(env: NodeJS.ProcessEnv): Post {
         bodyTimeout: 0,
       });
     }
-    const { Agent, request } = secure ? await import("node:https") : http;
+    // An `import` of node:http would load its WebSocket too, which takes 35 ms and 16 MB.
+    const { Agent, request } = secure ? process.getBuiltinModule("node:https") : process.getBuiltinModule("node:http");
     const agent = agents.getOrInsertComputed(url.protocol, () => new Agent(POOL));
     const send = () =>
       new Promise<Reply>((resolve, reject) => {
