@@ -83,7 +83,7 @@ services:
       retries: 24
 
   kafka:
-    image: apache/kafka:4.1.1
+    image: apache/kafka:4.4.0
     restart: unless-stopped
     networks: [stores]
     environment:

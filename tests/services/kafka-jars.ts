@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync } from "node:fs"
 import { homedir } from "node:os";
 import { join } from "node:path";
 
-export const KAFKA_VERSION = "4.1.1";
+export const KAFKA_VERSION = "4.4.0";
 export const CACHE = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "anima-tests");
 export const KAFKA_JARS = join(CACHE, `kafka-${KAFKA_VERSION}`);
 

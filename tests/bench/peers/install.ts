@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { rgPath } from "@vscode/ripgrep";
 
-export const VERSIONS = { "opencode-ai": "1.19.5", "@earendil-works/pi-coding-agent": "1.11.0" };
+export const VERSIONS = { "opencode-ai": "1.19.6", "@earendil-works/pi-coding-agent": "1.12.0" };
 
 /** Installs the peers into a temporary folder, once. Gives the PATH that runs them. */
 export function installPeers() {
