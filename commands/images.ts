@@ -1,4 +1,8 @@
-import { imageSize } from "image-size";
+import { GIF } from "image-size/types/gif";
+import { JPG } from "image-size/types/jpg";
+import { PNG } from "image-size/types/png";
+import { View } from "image-size/types/view";
+import { WEBP } from "image-size/types/webp";
 import { NOT_FOUND } from "../domain/conversation/decide.ts";
 import { exists } from "../domain/conversation/state.ts";
 import { AnimaError } from "../domain/errors.ts";
@@ -10,28 +14,24 @@ import type { Services } from "./services.ts";
 // An image stays in the history, so one that a provider refuses would fail every later request.
 
 const FORMATS = [
-  { mediaType: "image/png", start: /^\x89PNG/, isWhole: (bytes: Buffer) => bytes.includes("IEND") },
+  { mediaType: "image/png", header: PNG, isWhole: (bytes: Buffer) => bytes.includes("IEND") },
   {
     mediaType: "image/jpeg",
-    start: /^\xff\xd8\xff/,
+    header: JPG,
     // The end marker follows the last scan; an embedded thumbnail has both of its own.
     isWhole: (bytes: Buffer) => bytes.lastIndexOf("ffd9", -1, "hex") > bytes.lastIndexOf("ffda", -1, "hex"),
   },
-  { mediaType: "image/gif", start: /^GIF8[79]a/, isWhole: (bytes: Buffer) => bytes.at(-1) === 0x3b },
-  {
-    mediaType: "image/webp",
-    start: /^RIFF.{4}WEBP/s,
-    isWhole: (bytes: Buffer) => bytes.readUInt32LE(4) + 8 <= bytes.length,
-  },
+  { mediaType: "image/gif", header: GIF, isWhole: (bytes: Buffer) => bytes.at(-1) === 0x3b },
+  { mediaType: "image/webp", header: WEBP, isWhole: (bytes: Buffer) => bytes.readUInt32LE(4) + 8 <= bytes.length },
 ];
 
 const mebibytes = (bytes: number) => `${bytes / 2 ** 20} MiB`;
 
 function measure(bytes: Buffer) {
   try {
-    // The library's readers of other formats never get to see the bytes.
-    const format = FORMATS.find(({ start }) => start.test(bytes.toString("latin1", 0, 12)));
-    return format?.isWhole(bytes) ? { mediaType: format.mediaType, ...imageSize(bytes) } : undefined;
+    const view = View.from(bytes);
+    const format = FORMATS.find(({ header }) => header.validate(view));
+    return format?.isWhole(bytes) ? { mediaType: format.mediaType, ...format.header.calculate(view) } : undefined;
   } catch {
     return undefined;
   }

@@ -16,7 +16,8 @@ export async function buildWorkbench(outdir: string): Promise<void> {
     root: join(ROOT, "workbench"),
     logLevel: "error",
     worker: { format: "es" },
-    // These are the first with light-dark() and Promise.withResolvers. Nothing is inlined, since the content security policy would refuse it.
+    // These are the first with light-dark() and Promise.withResolvers. Nothing is inlined, since the content security
+    // policy would refuse it.
     build: {
       outDir,
       emptyOutDir: true,

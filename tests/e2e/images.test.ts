@@ -46,6 +46,7 @@ it("sends images by their true type, once, again on a retry, and shows them only
 
 it.each([
   ["text", [PNG, btoa("<svg/>")], "Image 2 is not a whole PNG"],
+  ["an SVG behind a PNG's first bytes", [btoa('\x89PNG <svg width="1" height="1"/> IEND')], "not a whole PNG"],
   ["nothing", [""], "not a whole PNG"],
   ["a cut file", [altered((bytes) => bytes.subarray(0, 50))], "not a whole PNG"],
   ["a data URL", [`data:image/png;base64,${PNG}`], "plain base64"],

@@ -104,7 +104,8 @@ function createReader(exchange: Exchange, draft: Draft): (event: LanguageModelV4
         const { unified, raw } = event.finishReason;
         if (unified === "error")
           throw new ModelError("transient", `The provider gave up on the answer (${raw ?? "error"}).`);
-        if (unified === "interrupted") throw unfinished();
+        // Anthropic's SDK says `other` where a message ended without a stop reason.
+        if (unified === "interrupted" || (unified === "other" && raw === undefined)) throw unfinished();
         draft.finish = unified === "length" ? "length" : unified === "content-filter" ? "filtered" : "stop";
         const { total = 0, cacheRead = 0, cacheWrite = 0 } = event.usage.inputTokens;
         draft.counts = { input: total, output: event.usage.outputTokens.total ?? 0, cacheRead, cacheWrite };

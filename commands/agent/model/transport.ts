@@ -50,7 +50,7 @@ export function createPost(env: NodeJS.ProcessEnv): Post {
         bodyTimeout: 0,
       });
     }
-    // An `import` of node:http would load its WebSocket too, which takes 35 ms and 16 MB.
+    // An `import` of node:http would load its WebSocket too, and with it all of Node's own undici.
     const { Agent, request } = secure ? process.getBuiltinModule("node:https") : process.getBuiltinModule("node:http");
     const agent = agents.getOrInsertComputed(url.protocol, () => new Agent(POOL));
     const send = () =>
