@@ -1,3 +1,4 @@
+import { spawnSync } from "node:child_process";
 import { readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, it } from "vitest";
@@ -35,6 +36,15 @@ describe("the built bundles", () => {
   it("show each banned part where it belongs, so the bans can fail", () => {
     expect(found("anima", HABITAT)).toEqual(HABITAT);
     expect(found("anima-probe", TOOLS)).toEqual(TOOLS);
+  });
+
+  it.each(BINARIES)("refuse to run %s on an older Node", (name) => {
+    const older = 'data:text/javascript,Object.defineProperty(process.versions, "node", { value: "25.9.0" })';
+    const result = spawnSync(process.execPath, ["--import", older, binary(name), "--version"], {
+      env: {},
+      encoding: "utf8",
+    });
+    expect(result).toMatchObject({ status: 1, stdout: "", stderr: expect.stringContaining("needs Node 26 or later") });
   });
 
   it("never import node:http as a module, which would load its WebSocket", () => {

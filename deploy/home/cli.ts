@@ -1,9 +1,16 @@
-import { enableCompileCache, flushCompileCache } from "node:module";
+import module from "node:module";
 import { join } from "node:path";
 import yargs, { type Argv } from "yargs";
 import { AnimaError, messageOf } from "../../domain/errors.ts";
 import { plainText } from "../../domain/text.ts";
 import manifest from "../../package.json" with { type: "json" };
+
+// npm installs a package on any Node, with only a warning. A named import of a newer built-in would fail before this.
+const LEAST_NODE = Number(manifest.engines.node.replace(">=", ""));
+if (Number.parseInt(process.versions.node, 10) < LEAST_NODE) {
+  console.error(`Anima needs Node ${LEAST_NODE} or later, and this is ${process.version}.`);
+  process.exit(1);
+}
 
 /** The values that may follow these words of a command line, where only the binary can know them. */
 export type Suggest = (before: string[]) => Promise<string[]> | undefined;
@@ -40,7 +47,7 @@ export function parser(name: string): Argv {
 /** Runs a binary's commands. A failure prints its message alone, and exits 1. */
 export async function runCli(name: string, define: (cli: Argv) => Argv, suggest?: Suggest): Promise<void> {
   // Beside the program, so that only who may change that can change its compiled code.
-  enableCompileCache(join(import.meta.dirname, "compiled"));
+  module.enableCompileCache(join(import.meta.dirname, "compiled"));
   // A reader such as `head` may leave early.
   process.stdout.on("error", () => process.exit());
   // Answered apart from yargs, which goes on to run the command while it waits for an asynchronous completion.
@@ -55,7 +62,7 @@ export async function runCli(name: string, define: (cli: Argv) => Argv, suggest?
   try {
     await define(parser(name)).demandCommand(1, "Name a command.").parseAsync();
     // A server may never exit in the ordinary way.
-    flushCompileCache();
+    module.flushCompileCache();
   } catch (error) {
     console.error(plainText(messageOf(error)));
     process.exit(1);
