@@ -22,7 +22,10 @@ describe("Anthropic", () => {
 
   it("takes a message that ends without a stop reason as cut off", async () => {
     const { send } = await wire(model, [sse(anthropic.start, ...anthropic.call(0, PATH), { type: "message_stop" })]);
-    await expect(send()).rejects.toMatchObject({ kind: "transient", message: expect.stringMatching(/ended before/) });
+    await expect(send()).rejects.toMatchObject({
+      failure: "transient",
+      message: expect.stringMatching(/ended before/),
+    });
   });
 
   it("L12: replays signed thinking exactly, and marks the cache", async () => {
