@@ -1,12 +1,12 @@
 import type { Knex } from "knex";
 import type { RecordedEvent } from "../domain/conversation/events.ts";
-import type { ConversationState } from "../domain/conversation/state.ts";
 import { AnimaError } from "../domain/errors.ts";
 import type { StoredEvent } from "../events/log.ts";
 import { upsertRows } from "../events/sql/rows.ts";
 import { type AuditEntry, type AuditKind, foldAudit, mayChange } from "./audit-entries.ts";
-import { CONVERSATIONS, type ConversationView } from "./conversations.ts";
-import { byStream, loadInPlay, loadStates, type Projection } from "./projection.ts";
+import type { ConversationView } from "./conversation-view.ts";
+import { CONVERSATIONS, loadViews } from "./conversations.ts";
+import { byStream, loadInPlay, type Projection } from "./projection.ts";
 
 export interface AuditFilter {
   /** Milliseconds since 1970; `from` is included and `to` is not. */
@@ -89,10 +89,10 @@ export class Audit implements Projection {
       .select("conversation", "at", "pos", "item");
     const shown = rows.slice(0, limit);
     const ids = [...new Set(shown.map(({ conversation }) => conversation))];
-    const states = await loadStates<ConversationState>(this.db, CONVERSATIONS, ids);
+    const views = await loadViews(this.db, ids);
     const entries = shown.flatMap(({ conversation: id, item }): PlacedEntry[] => {
-      const state = states.get(id);
-      return state ? [{ ...JSON.parse(item), conversation: { id, state } }] : [];
+      const conversation = views.get(id);
+      return conversation ? [{ ...(JSON.parse(item) as AuditEntry), conversation }] : [];
     });
     const last = rows.length > limit ? shown.at(-1) : undefined;
     return { entries, next: last ? `${last.at}:${last.pos}:${last.conversation}` : null };

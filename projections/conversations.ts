@@ -4,13 +4,9 @@ import type { RecordedEvent } from "../domain/conversation/events.ts";
 import { type ConversationState, evolve, NO_CONVERSATION, statusOf } from "../domain/conversation/state.ts";
 import type { StoredEvent } from "../events/log.ts";
 import { upsertRows } from "../events/sql/rows.ts";
+import { type ConversationView, viewOf } from "./conversation-view.ts";
 import { Feed } from "./feed.ts";
 import { byStream, IDS_PER_QUERY, loadStates, type Projection } from "./projection.ts";
-
-export interface ConversationView {
-  id: string;
-  state: ConversationState;
-}
 
 export interface ListFilter {
   platform: string;
@@ -61,11 +57,16 @@ const listed = (state: ConversationState): string =>
     state.workspace?.worktree?.removed,
   ]);
 
+export async function loadViews(db: Knex, ids: string[]): Promise<Map<string, ConversationView>> {
+  const states = await loadStates<ConversationState>(db, CONVERSATIONS, ids);
+  return new Map(states.entries().map(([id, state]) => [id, viewOf(id, state)]));
+}
+
 export class Conversations implements Projection {
   readonly tables = [CONVERSATIONS];
   readonly changes = new Feed<ConversationView>(({ id }) => id);
   /** Reading and parsing states is most of a list's cost, so each is kept until its row has moved on. */
-  readonly #listed = new Map<string, ConversationState>();
+  readonly #listed = new Map<string, ConversationView>();
 
   constructor(private readonly db: Knex) {}
 
@@ -94,7 +95,7 @@ export class Conversations implements Projection {
     for (const [id, group] of groups) {
       const before = states.get(id) ?? NO_CONVERSATION;
       const state = group.reduce(evolve, before);
-      if (listed(state) !== listed(before)) changed.push({ id, state });
+      if (listed(state) !== listed(before)) changed.push(viewOf(id, state));
       if (state.deleted) await trx(CONVERSATIONS).where({ id }).delete();
       else rows.push(toRow(id, state));
     }
@@ -104,8 +105,7 @@ export class Conversations implements Projection {
   }
 
   async get(id: string, db = this.db): Promise<ConversationView | undefined> {
-    const state = (await loadStates<ConversationState>(db, CONVERSATIONS, [id])).get(id);
-    return state && { id, state };
+    return (await loadViews(db, [id])).get(id);
   }
 
   /** Newest activity first. */
@@ -120,15 +120,11 @@ export class Conversations implements Projection {
     if (limit && !among) query.limit(limit);
     const all: { id: string; head_pos: number }[] = await query;
     const rows = all.filter(({ id }) => among?.has(id) ?? true).slice(0, limit);
-    const states = new Map(rows.map(({ id }) => [id, this.#listed.get(id)]));
-    const stale = rows.filter(({ id, head_pos }) => states.get(id)?.headPos !== head_pos).map(({ id }) => id);
-    for (const [id, state] of await loadStates<ConversationState>(this.db, CONVERSATIONS, stale)) {
-      states.set(id, state);
-      this.#listed.set(id, state);
-    }
-    const views: ConversationView[] = [];
-    for (const [id, state] of states) if (state) views.push({ id, state });
-    return views;
+    const kept = rows.map(({ id }) => this.#listed.get(id));
+    const stale = rows.filter(({ head_pos }, index) => kept[index]?.headPos !== head_pos).map(({ id }) => id);
+    const loaded = await loadViews(this.db, stale);
+    for (const [id, view] of loaded) this.#listed.set(id, view);
+    return rows.map(({ id }, index) => loaded.get(id) ?? kept[index]).filter((view) => view !== undefined);
   }
 
   /** How far each conversation's stream had come when it was last applied. */
@@ -152,6 +148,6 @@ export class Conversations implements Projection {
 
   async #views(query: Knex.QueryBuilder): Promise<ConversationView[]> {
     const rows: { id: string; state: string }[] = await query.select("id", "state");
-    return rows.map(({ id, state }) => ({ id, state: JSON.parse(state) }));
+    return rows.map(({ id, state }) => viewOf(id, JSON.parse(state)));
   }
 }

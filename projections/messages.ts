@@ -6,7 +6,8 @@ import { type Item, isOpen } from "../domain/transcript/items.ts";
 import type { EventLog, StoredEvent } from "../events/log.ts";
 import { snapshot } from "../events/sql/dialect.ts";
 import { upsertRows } from "../events/sql/rows.ts";
-import type { Conversations, ConversationView, ListFilter } from "./conversations.ts";
+import type { ConversationView } from "./conversation-view.ts";
+import type { Conversations, ListFilter } from "./conversations.ts";
 import { byStream, loadInPlay, type Projection } from "./projection.ts";
 import { createSearch, findHits, SEARCH_TABLES, TITLE_POS, type TranscriptChange, updateSearch } from "./search.ts";
 

@@ -1,10 +1,10 @@
 import * as commands from "../../commands/conversation-commands.ts";
 import type { Command } from "../../domain/conversation/decide.ts";
 import type { ApprovalDecision, Mode } from "../../domain/conversation/events.ts";
-import { type ConversationState, statusOf } from "../../domain/conversation/state.ts";
 import { AnimaError } from "../../domain/errors.ts";
 import type { Effort } from "../../domain/model/types.ts";
-import type { ConversationView, ListFilter } from "../../projections/conversations.ts";
+import type { ConversationView } from "../../projections/conversation-view.ts";
+import type { ListFilter } from "../../projections/conversations.ts";
 import schema from "./conversations.graphql";
 import { type ApiPart, type Caller, freshViews, inRange, operator, viewer } from "./resolver.ts";
 
@@ -54,26 +54,9 @@ interface ListArgs extends Pick<ListFilter, "outpostInstanceId" | "workspaceRoot
   limit?: number | null;
 }
 
-const fromState =
-  (read: (state: ConversationState) => unknown) =>
-  ({ state }: ConversationView) =>
-    read(state);
-
-const PLAIN_FIELDS = [
-  ...(["platform", "title", "model", "outpostInstanceId", "headPos"] as const),
-  ...(["archived", "deleted", "createdAt", "activeAt", "usage"] as const),
-];
-
 export const conversations: ApiPart = {
   schema,
   resolvers: {
-    Conversation: {
-      ...Object.fromEntries(PLAIN_FIELDS.map((field) => [field, fromState((state) => state[field])])),
-      status: fromState(statusOf),
-      mode: fromState(({ mode }) => mode.toUpperCase()),
-      effort: fromState(({ effort }) => effort?.toUpperCase()),
-      workspaceRoot: fromState(({ workspace }) => workspace?.root),
-    },
     Query: {
       conversations: viewer(async ({ platform, archived, search, limit, ...among }: ListArgs, caller) => {
         const filter = {

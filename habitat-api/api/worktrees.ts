@@ -1,6 +1,5 @@
 import { previewRemoval, removeWorktree } from "../../commands/worktrees/remove.ts";
 import type { Worktree } from "../../domain/outpost/worktrees.ts";
-import type { ConversationView } from "../../projections/conversations.ts";
 import { type InConversation, mutation } from "./conversations.ts";
 import { type ApiPart, operator } from "./resolver.ts";
 import schema from "./worktrees.graphql";
@@ -8,7 +7,6 @@ import schema from "./worktrees.graphql";
 export const worktrees: ApiPart = {
   schema,
   resolvers: {
-    Conversation: { worktree: ({ state }: ConversationView) => state.workspace?.worktree },
     Worktree: { removed: ({ removed }: Worktree) => removed ?? false },
     Query: {
       worktreeLosses: operator(({ conversationId }: InConversation, { habitat }) =>

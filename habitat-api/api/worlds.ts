@@ -5,7 +5,7 @@ import { AnimaError } from "../../domain/errors.ts";
 import { stableKey } from "../../domain/project/stable-key.ts";
 import { COMMONS, PRIVATE_WORLD } from "../../domain/world/events.ts";
 import { setPreferences } from "../../domain/world/state.ts";
-import type { ConversationView } from "../../projections/conversations.ts";
+import type { ConversationView } from "../../projections/conversation-view.ts";
 import { findConversation, type InConversation, mutation } from "./conversations.ts";
 import { type ApiPart, type Caller, freshViews, operator, viewer } from "./resolver.ts";
 import schema from "./worlds.graphql";

@@ -1,5 +1,5 @@
 import type { FastifyInstance } from "fastify";
-import { type GraphQLError, validate } from "graphql";
+import { type GraphQLError, specifiedScalarTypes, validate } from "graphql";
 import mercurius, { type IResolvers } from "mercurius";
 import { StorageOutage } from "../../domain/errors.ts";
 import { LIMITS } from "../../domain/limits.ts";
@@ -15,6 +15,13 @@ export const errorBody = (code: string, message: string, more?: object) => ({
 });
 
 const withCode = (error: GraphQLError) => ({ ...error, extensions: { code: "BAD_INPUT", ...error.extensions } });
+
+/** Left to itself, graphql-jit looks up graphql's version for each value. Mercurius's types lack this option. */
+const COMPILER = {
+  compilerOptions: {
+    customSerializers: Object.fromEntries(specifiedScalarTypes.map((type) => [type.name, type.coerceOutputValue])),
+  },
+};
 
 export async function serveGraphql(app: FastifyInstance, habitat: Habitat): Promise<void> {
   const warden = new SocketWarden(habitat);
@@ -49,6 +56,7 @@ export async function serveGraphql(app: FastifyInstance, habitat: Habitat): Prom
     context: (request) => ({ caller: callers.get(request) }),
     // A query that comes again is compiled, which makes long lists several times faster.
     jit: 1,
+    ...COMPILER,
     queryDepth: LIMITS.queryDepth,
     graphql: { parseOptions: { maxTokens: LIMITS.queryTokens } },
     errorFormatter(execution, context) {

@@ -29,6 +29,8 @@ export async function startServer(habitat: Habitat, { host, port }: { host: stri
     forceCloseConnections: true,
     // The routes' schemas are mercurius's own and fixed. Checking them against the meta-schema slows every start.
     ajv: { customOptions: { validateSchema: false, meta: false } },
+    // Mercurius's response schema says nothing about `data`, so a serialiser compiled from it only adds work.
+    schemaController: { compilersFactory: { buildSerializer: () => () => JSON.stringify } },
   });
   app.removeContentTypeParser("text/plain");
   // Before any hook that may refuse an upgrade: the plugin closes only the refused sockets that it has seen.

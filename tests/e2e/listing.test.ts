@@ -1,6 +1,7 @@
 import { afterAll, beforeAll, expect, it } from "vitest";
 import { allConversations } from "../../client/api/all-conversations.ts";
 import { CONVERSATIONS } from "../../client/api/operations.ts";
+import { call } from "../support/scripted-model.ts";
 import { startStack } from "../support/stack.ts";
 
 let stack;
@@ -36,4 +37,45 @@ it("keeps a conversation that becomes active between two pages", async () => {
     return page;
   };
   expect(ids(await allConversations({ request }, {}, 2))).toEqual([made[0].id, ...ids(made.slice(1)).reverse()]);
+});
+
+// The first run of a query is interpreted, and later ones are compiled.
+it("gives the same fields wherever a conversation appears, each time it is asked", async () => {
+  const fields = `{
+    id platform title status mode model effort workspaceRoot outpostInstanceId headPos archived deleted
+    createdAt activeAt usage { input output } worktree { branch } state
+  }`;
+  const workspace = stack.folder({});
+  const conversation = await stack.converse(workspace);
+  await conversation.turn([call("terminal_run", { command: "true" }), { text: "Done." }]);
+  await conversation.mutate("configureConversation", "mode: PLAN effort: HIGH");
+  const heard = await stack.subscribe(`subscription { conversationChanged ${fields} }`);
+  const renamed = await conversation.mutate("renameConversation", 'title: "Zebra 斑马"', fields);
+  const { state, usage } = renamed;
+  expect(renamed).toEqual({
+    ...{ id: conversation.id, platform: "coding", title: "Zebra 斑马", status: "IDLE", mode: "PLAN", effort: "HIGH" },
+    ...{ workspaceRoot: workspace.root, outpostInstanceId: stack.probe.instanceId, worktree: null, model: null },
+    ...{ headPos: state.headPos, createdAt: state.createdAt, activeAt: state.activeAt, archived: false },
+    ...{ deleted: false, usage: { input: state.usage.input, output: state.usage.output }, state },
+  });
+  expect(usage.input).toBeGreaterThan(0);
+  expect(await heard.until(({ title }) => title === renamed.title)).toEqual(renamed);
+
+  const everywhere = `query ($id: ID!) {
+    one: conversation(id: $id) ${fields}
+    listed: conversations(limit: 1) ${fields}
+    found: conversations(search: "zebra") ${fields}
+    messages(conversationId: $id) { conversation ${fields} }
+    audit(conversationId: $id) { entries { conversation ${fields} } }
+  }`;
+  for (let run = 0; run < 3; run++) {
+    expect(await stack.gql(everywhere, { id: conversation.id })).toEqual({
+      one: renamed,
+      listed: [renamed],
+      found: [renamed],
+      messages: { conversation: renamed },
+      audit: { entries: [{ conversation: renamed }] },
+    });
+  }
+  await conversation.mutate("deleteConversation", "", "");
 });
