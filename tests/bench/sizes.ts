@@ -4,7 +4,7 @@ import { openHomeStorage } from "../../habitat-api/config.ts";
 import { openReadModels } from "../../projections/read-models.ts";
 import { startStack } from "../support/stack.ts";
 import { conversation, HAN, idOf, WORDS, writeConversations } from "./generated-log.ts";
-import { medianTime, report, residentMiB, storedBytes, timed } from "./measure.ts";
+import { figure, medianTime, report, residentMiB, storedBytes, timed } from "./measure.ts";
 
 const SCALE = Number(process.env.ANIMA_BENCH_SCALE ?? 1);
 const [EVENTS, COUNT, LONG_MESSAGES] = [1_000_000, 2000, 10_000].map((size) => Math.round(size * SCALE));
@@ -43,9 +43,11 @@ export async function run() {
     report("Habitat ready", await medianTime(5, restart), "ms");
     const query = async (name, text, variables) => {
       const rows = (data) => data.conversations ?? data.messages?.items ?? data.audit.entries;
-      const { length } = rows(await stack.gql(text, variables));
+      let length = 0;
+      const first = await timed(async () => ({ length } = rows(await stack.gql(text, variables))));
       if (length === 0) throw new Error(`"${name}" found nothing.`);
-      report(`${name} (${length})`, await medianTime(21, () => stack.gql(text, variables)), "ms");
+      const usual = await medianTime(21, () => stack.gql(text, variables));
+      report(`${name} (${length})`, usual, `ms; the first time ${figure(first)}`);
     };
     await query("list", CONVERSATIONS);
     await query(`last page of ${LONG_MESSAGES} messages`, MESSAGES, { conversationId: idOf(0), limit: 50 });
