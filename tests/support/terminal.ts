@@ -84,7 +84,10 @@ export function openTerminal(stack, args, { cols = 80, rows = 24, cwd = stack.ro
       await terminal.waitFor(() => raw.length > before);
       terminal.type(KEYS.backspace);
     },
-    /** Waits until the scrollback has this text or pattern, or until this function gives something true. */
+    /**
+     * Waits until the scrollback has this text or pattern, or until this function gives something true. A frame arrives
+     * in pieces, and like a real terminal this shows only whole ones.
+     */
     async waitFor(wanted, timeout = PATIENCE_MS) {
       const signal = AbortSignal.timeout(timeout);
       for (;;) {
@@ -95,7 +98,7 @@ export function openTerminal(stack, args, { cols = 80, rows = 24, cwd = stack.ro
             : typeof wanted === "string"
               ? text.includes(wanted)
               : wanted.exec(text);
-        if (found) return found;
+        if (found && !emulator.modes.synchronizedOutputMode) return found;
         if (code !== undefined || signal.aborted) {
           throw new Error(
             `${code === undefined ? "Timed out" : `Exited with ${code}`} before ${wanted}:\n${terminal.screen()}`,
