@@ -45,8 +45,14 @@ function parseJson(line: string): unknown {
   }
 }
 
-/** The parts of the state that the read models keep in typed columns. */
-const columns = z.object({ platform: z.string(), archived: z.boolean(), title: z.string().nullable() });
+/** The parts of the state whose type the read models rely on. */
+const projected = z.object({
+  platform: z.string(),
+  archived: z.boolean(),
+  title: z.string().nullable(),
+  mode: z.string(),
+  effort: z.string().nullable(),
+});
 
 /** Anyone can compute hashes, and an event that a fold cannot take would stop the read models of every conversation. */
 function foldAll(events: Archive["events"], knowledge: Knowledge): ConversationState {
@@ -59,7 +65,7 @@ function foldAll(events: Archive["events"], knowledge: Knowledge): ConversationS
       history.apply(event);
       foldEvent(items, event);
       knowledge.apply(event);
-      columns.parse(state);
+      projected.parse(state);
     } catch {
       refuse(fault(event.stream, event.pos, `is not a valid ${event.type} event`));
     }

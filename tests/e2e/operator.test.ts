@@ -157,6 +157,8 @@ describe("export and import", () => {
     ["without its blob", (lines) => withChecksum(lines.filter((line) => !/^{"(blob|end)/.test(line))), /is missing/],
     ["malformed", (lines) => withEvent(lines, { type: "ModelResponded", data: {} }), /not a valid ModelResponded/],
     ["mistyped", (lines) => withEvent(lines, { type: "SettingsChanged", data: { platform: null } }), /not a valid/],
+    ["without a mode", (lines) => withEvent(lines, { type: "SettingsChanged", data: { mode: null } }), /not a valid/],
+    ["of effort 1", (lines) => withEvent(lines, { type: "SettingsChanged", data: { effort: 1 } }), /not a valid/],
     ["empty", () => [], /not a file from "anima export"/],
   ])("refuse a file that is %s, and store nothing", async (_, change, message) => {
     const refused = await anima(["import", saved(change(linesOf(exported)).join("\n"))], "untouched");
