@@ -4,9 +4,9 @@ import yargs, { type Argv } from "yargs";
 import { AnimaError, messageOf } from "../../domain/errors.ts";
 import { plainText } from "../../domain/text.ts";
 import manifest from "../../package.json" with { type: "json" };
+import { LEAST_NODE } from "./least-node.ts";
 
 // npm installs a package on any Node, with only a warning. A named import of a newer built-in would fail before this.
-const LEAST_NODE = Number(manifest.engines.node.replace(">=", ""));
 if (Number.parseInt(process.versions.node, 10) < LEAST_NODE) {
   console.error(`Anima needs Node ${LEAST_NODE} or later, and this is ${process.version}.`);
   process.exit(1);

@@ -1,3 +1,5 @@
+import { LEAST_NODE } from "../home/least-node.ts";
+
 /**
  * The pack's `anima-probe`. The packed runtime may be absent, or need libraries that the remote lacks, so each Node is
  * tried before it is used. Nothing but the probe may read standard input, which can carry a token.
@@ -6,7 +8,7 @@ export const LAUNCHER = `#!/bin/sh
 self=$0
 if [ -L "$self" ]; then self=$(readlink -f "$self"); fi
 case $self in */*) here=\${self%/*} ;; *) here=. ;; esac
-check='if(parseInt(process.versions.node)<26){console.log("too old: "+process.version);process.exit(1)}'
+check='if(parseInt(process.versions.node)<${LEAST_NODE}){console.log("too old: "+process.version);process.exit(1)}'
 tried=
 
 attempt() {
@@ -58,6 +60,6 @@ for found in \\
   attempt "$found" "$@"
 done
 
-printf '%s\\n' "The probe needs Node 26 or later, and none that runs is in its pack, on PATH, in the login shell or under a version manager such as nvm. Install Node on this host.$tried" >&2
+printf '%s\\n' "The probe needs Node ${LEAST_NODE} or later, and none that runs is in its pack, on PATH, in the login shell or under a version manager such as nvm. Install Node on this host.$tried" >&2
 exit 127
 `;
